@@ -35,6 +35,7 @@ import (
 	"ambit/internal/proc"
 	"ambit/internal/session"
 	"ambit/internal/store"
+	"ambit/internal/tool"
 	"ambit/internal/vault"
 )
 
@@ -56,6 +57,8 @@ type Config struct {
 	Notice func(*msg.Message)
 	// Services replaces the list of what can be connected.
 	Services []connect.Service
+	// ScheduleTool, if set, makes the tool with which a conversation's model manages automations, which lie above this package.
+	ScheduleTool func(a *App, conversation string) *tool.Tool
 	// Vault opens the vault. By default it uses the system's keyring.
 	Vault func(vault.Config) *vault.Vault
 }

@@ -51,6 +51,7 @@ type Source struct {
 
 // Attach makes attachments for a conversation, by the one rule for them: text in UTF-8 or, with
 // a byte order mark, UTF-16, documents and images; nothing from a sensitive file, or one that a rule denies; none of Ambit's own credentials.
+// A conversation without a workspace also gets the files themselves, in its scratch folder.
 func (a *App) Attach(ctx context.Context, record store.Conversation, sources []Source, given ...policy.Rule) ([]event.Attachment, error) {
 	if len(sources) == 0 {
 		return nil, nil
@@ -61,11 +62,20 @@ func (a *App) Attach(ctx context.Context, record store.Conversation, sources []S
 	}
 	masker := a.VaultMasker(ctx, record.MaskKey)
 	a.maskNear(record.Workspace, sources, masker)
-	var all []event.Attachment
+	var (
+		all       []event.Attachment
+		originals []original
+	)
 	for _, source := range sources {
 		if err := source.check(record.Workspace, unreadable); err != nil {
 			return nil, err
 		}
+		if source.LocalFile != "" {
+			if source.Content, err = a.readLocalFile(source.LocalFile); err != nil {
+				return nil, err
+			}
+		}
+		originals = append(originals, original{len(all), source.Content})
 		attached, err := a.attach(ctx, record.Workspace, source, masker)
 		if err != nil {
 			return nil, err
@@ -76,7 +86,10 @@ func (a *App) Attach(ctx context.Context, record store.Conversation, sources []S
 			all = append(all, each)
 		}
 	}
-	return all, nil
+	if hasScratch(record) {
+		err = notAccepted(a.saveOriginals(record.ID, all, originals, masker))
+	}
+	return all, err
 }
 
 // maskNear has the values of the workspace's .env files masked as they would be if the model read the sources.
@@ -122,11 +135,7 @@ func (s Source) check(dir string, unreadable workspace.PathRules) error {
 func (a *App) attach(ctx context.Context, dir string, source Source, masker *redact.Masker) (none []event.Attachment, _ error) {
 	switch {
 	case source.LocalFile != "":
-		content, err := a.readLocalFile(source.LocalFile)
-		if err != nil {
-			return none, err
-		}
-		return a.newAttachments(ctx, masker, source.LocalFile, content)
+		return a.newAttachments(ctx, masker, source.LocalFile, source.Content)
 	case source.WorkspaceFile != "":
 		return a.attachWorkspaceFile(ctx, dir, source, masker)
 	case a.sensitiveName(source.Name) || source.Origin != "" && a.sensitiveFile(source.Origin):

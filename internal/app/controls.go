@@ -43,6 +43,9 @@ func (c controls) Modes(ctx context.Context) (none session.Modes, _ error) {
 		c.stop(session.ErrUntrusted)
 		return none, UntrustedError{c.record.Workspace}
 	}
+	if hasScratch(c.record) && !c.client.Unattended {
+		trust = scratchTrust(c.client.Sandbox)
+	}
 	terms, err := c.currentTerms(ctx)
 	if err != nil {
 		return none, err

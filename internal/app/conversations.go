@@ -201,7 +201,7 @@ func (c *liveConversation) delete(ctx context.Context) error {
 		return store.ErrBusy
 	}
 	// This comes first, so that after a failure there is still a conversation to delete again.
-	if err := change.Forget(a.undoDir(), c.id); err != nil {
+	if err := errors.Join(change.Forget(a.undoDir(), c.id), a.deleteScratch(c.id)); err != nil {
 		return err
 	}
 	c.queueRead = false

@@ -43,7 +43,7 @@ func (a *App) Sensitive(p workspace.Path, isFolder bool) bool {
 		sensitive = func(name string) bool { return workspace.Sensitive(name + "/") }
 	}
 	abs := filepath.ToSlash(p.Abs)
-	return p.Is(sensitive) || sensitive(abs) || workspace.InGit(abs) || workspace.Under(abs, filepath.ToSlash(a.Home))
+	return p.Is(sensitive) || sensitive(abs) || workspace.InGit(abs) || workspace.Under(abs, filepath.ToSlash(a.Home)) && !a.inScratch(abs)
 }
 
 // Resolve finds a path in a workspace that may be opened for the user.

@@ -185,7 +185,7 @@ func (c *liveConversation) openRuntime(ctx context.Context, record store.Convers
 	if c.app.life.Err() != nil {
 		return session.ErrClosed
 	}
-	config, err := c.app.toolConfig(ctx, record.Workspace, client)
+	config, err := c.app.toolConfig(ctx, record, client)
 	if err != nil {
 		return err
 	}

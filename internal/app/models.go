@@ -3,7 +3,10 @@ package app
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"ambit/internal/agent/textcall"
@@ -60,7 +63,7 @@ func (rt *toolRuntime) setup(ctx context.Context, choice event.ModelChoice) (ses
 	}
 	relayToken, _ := source.Providers.RelayTokenFor(ctx, target.BaseURL) // unlocking the endpoint has reported a failure
 	setup := session.Setup{
-		Context:       prompt.RunContext{Now: time.Now(), Workspace: rt.workspace, Trusted: rt.trusted},
+		Context:       prompt.RunContext{Now: time.Now(), Zone: rt.app.ZoneName(), Workspace: rt.workspace, Trusted: rt.trusted},
 		Sandbox:       rt.level,
 		SavedProvider: slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == found.Name && p.BaseURL == found.BaseURL }),
 		Secrets:       slices.Concat(source.Providers.Secrets(), target.Secrets(), []string{relayToken}),
@@ -75,11 +78,26 @@ func (rt *toolRuntime) setup(ctx context.Context, choice event.ModelChoice) (ses
 		return setup, err
 	}
 	rt.secrets.Store(new(slices.DeleteFunc(slices.Clone(setup.Secrets), func(secret string) bool { return secret == "" })))
-	if rt.folder != nil {
+	if rt.scratch {
+		setup.Context.Scratch = rt.folder.Dir()
+	} else if rt.folder != nil {
 		setup.Context.Added, setup.Context.Writable = rt.folder.Added(), rt.folder.Writable()
 	}
 	err = rt.loadExtensions(ctx, &setup)
 	return setup, err
+}
+
+// ZoneName returns the IANA name of the machine's time zone, or nothing where the system does not give it.
+func (a *App) ZoneName() string {
+	name := strings.TrimPrefix(a.Getenv("TZ"), ":")
+	if name == "" || filepath.IsAbs(name) {
+		target, _ := os.Readlink(cmp.Or(name, "/etc/localtime")) // it need not be a link
+		_, name, _ = strings.Cut(target, "zoneinfo/")
+	}
+	if _, err := time.LoadLocation(name); err != nil {
+		return ""
+	}
+	return name
 }
 
 // openModel opens a model, with its context size and price as far as they are known.

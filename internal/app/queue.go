@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"syscall"
 
 	"ambit/internal/event"
 	"ambit/internal/msg"
@@ -26,7 +27,7 @@ var (
 
 // notAccepted words a failure to store a message.
 func notAccepted(err error) error {
-	if store.IsFull(err) {
+	if store.IsFull(err) || errors.Is(err, syscall.ENOSPC) {
 		return ErrDiskFull
 	}
 	return err

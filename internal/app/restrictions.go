@@ -133,22 +133,22 @@ func (s *seenPermissions) forgetUnless(keep func(path string) bool) {
 
 // restrictions reads them anew, and has the workspace's tools follow those about paths.
 func (rt *toolRuntime) restrictions(ctx context.Context, given []policy.Rule) (policy.Restrictions, error) {
-	var w *workspace.Workspace
-	if rt.folder != nil {
-		w = rt.folder.Workspace
-	}
-	l, _ := rt.app.library(ctx, w, nil) // loadExtensions tells the user if the default roots are used
+	l, _ := rt.app.library(ctx, rt.trustedFolder().Workspace, nil) // loadExtensions tells the user if the default roots are used
 	own := policy.RestrictionsOf(given)
 	for _, file := range rt.extensions.guardFiles() {
 		own = append(own, askToChange(file))
 	}
-	all, problems, err := rt.app.restrictions(ctx, l, rt.workspace, own, &rt.permissions)
+	dir := rt.workspace
+	if rt.scratch {
+		dir = rt.folder.Dir()
+	}
+	all, problems, err := rt.app.restrictions(ctx, l, dir, own, &rt.permissions)
 	if err != nil {
 		return nil, err
 	}
 	rt.notifyOfProblems(problems)
-	if w != nil {
-		w.SetRules(all.Paths())
+	if rt.folder != nil {
+		rt.folder.SetRules(all.Paths())
 	}
 	return all, nil
 }

@@ -77,13 +77,21 @@ func (rt *toolRuntime) skillFolders() []string {
 	return l.SkillFolders(all)
 }
 
+// trustedFolder returns the folder whose extensions count, which is empty unless there is a trusted workspace.
+func (rt *toolRuntime) trustedFolder() *Folder {
+	if !rt.trusted {
+		return &Folder{}
+	}
+	return rt.folder
+}
+
 // loadExtensions gives a run its instructions, memory, skills, subagents and hooks, as they are now.
 func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup) error {
-	f := rt.folder
-	if f == nil {
-		f = &Folder{}
-	} else if err := rt.quarantinePlanted(ctx); err != nil {
-		return err
+	f := rt.trustedFolder()
+	if f.Journal != nil {
+		if err := rt.quarantinePlanted(ctx); err != nil {
+			return err
+		}
 	}
 	l, err := rt.app.library(ctx, f.Workspace, f.Git)
 	if err != nil {
@@ -135,10 +143,13 @@ func (rt *toolRuntime) loadExtensions(ctx context.Context, setup *session.Setup)
 		return msg.New("hook.trust_unreadable", "the record of which hooks you trust cannot be read: {cause}", err)
 	}
 	rt.extensions.setGuardFiles(hooks)
+	if rt.scratch { // the others are about a project
+		hooks = slices.DeleteFunc(hooks, func(h hook.Hook) bool { return h.Event != hook.PreToolUse })
+	}
 	if len(hooks) > 0 && rt.commands == nil {
 		rt.notifyOnce(msg.New("hook.needs_trust", "Your hooks do not run here, because they need the sandbox of a trusted folder."))
 	} else if len(hooks) > 0 {
-		setup.Hooks = &hook.Runner{Library: l, Hooks: hooks, Exec: rt.commands.Hook}
+		setup.Hooks = &hook.Runner{Library: l, Dir: rt.folder.Dir(), Hooks: hooks, Exec: rt.commands.Hook}
 	}
 	return nil
 }

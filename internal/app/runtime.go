@@ -32,6 +32,8 @@ type toolConfig struct {
 // folderConfig is the part of it that commands depend on. When that changes, the conversation is opened anew.
 type folderConfig struct {
 	trusted bool
+	// scratch says that the conversation has a scratch folder in place of a workspace.
+	scratch bool
 	// level is the sandbox that the user chose by name, if any.
 	level tool.Sandbox
 	// levelOfFolder says that the level is the folder's, and not the client's.
@@ -49,7 +51,8 @@ func (l folderList) paths() []string {
 	return strings.FieldsFunc(string(l), func(c rune) bool { return c == 0 })
 }
 
-func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (toolConfig, error) {
+func (a *App) toolConfig(ctx context.Context, record store.Conversation, client Client) (toolConfig, error) {
+	workspace := record.Workspace
 	trust, err := a.Trust(ctx, workspace)
 	if err != nil {
 		return toolConfig{}, err
@@ -62,7 +65,8 @@ func (a *App) toolConfig(ctx context.Context, workspace string, client Client) (
 	return toolConfig{
 		folderConfig: folderConfig{
 			trusted: trust.Trusted(), level: cmp.Or(client.Sandbox, trust.Sandbox), levelOfFolder: client.Sandbox == "",
-			added: listFolders(client.Added), writable: listFolders(client.Writable), granted: listFolders(granted),
+			scratch: hasScratch(record) && !client.Unattended, // an automation may do only what it was granted
+			added:   listFolders(client.Added), writable: listFolders(client.Writable), granted: listFolders(granted),
 		},
 		webOff: settings.WebOff, search: settings.Search,
 		mcp: a.mcpVersion(ctx, workspace), connections: a.Connections().Version(ctx),
@@ -93,7 +97,10 @@ type toolRuntime struct {
 	// stopFinding, if set, ends findRepository and waits for it.
 	stopFinding func()
 
-	// These are nil unless the workspace is trusted.
+	// schedules says that the model may propose automations.
+	schedules bool
+
+	// These are nil unless the workspace is trusted. A scratch folder has the first three.
 	folder   *Folder
 	sandbox  *sandbox.Sandbox
 	commands *command.Runner
@@ -118,6 +125,12 @@ func (a *App) openRuntime(ctx context.Context, record store.Conversation, config
 			rt.findRepository(ctx)
 		}
 	}
+	if rt.scratch {
+		if rt.folder, err = a.openScratch(ctx, record.ID); err != nil {
+			return nil, err
+		}
+	}
+	rt.schedules = a.config.ScheduleTool != nil && !client.Unattended && !client.Goal
 	newToolset := func(ctx context.Context, c *session.Conversation) session.Toolset {
 		return rt.newToolset(ctx, c, client.Tools)
 	}

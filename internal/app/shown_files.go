@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -42,8 +43,8 @@ func (a *App) ShownInConversation(ctx context.Context, id string) (*ShownFolders
 		return nil, err
 	}
 	folders := &ShownFolders{app: a}
-	if record.Workspace != "" {
-		if folders, err = a.ShownInWorkspace(record.Workspace); err != nil {
+	if dir := cmp.Or(record.Workspace, a.shownScratch(record)); dir != "" {
+		if folders, err = a.ShownInWorkspace(dir); err != nil {
 			return nil, err
 		}
 	}

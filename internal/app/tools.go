@@ -25,7 +25,9 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 	rt.http = rt.app.Providers.Client(func(_ context.Context, r egress.Record) { c.Requested((*event.Request)(&r)) })
 	var set session.Toolset
 	extended := rt.extensionTools(c)
-	if f := rt.folder; f != nil {
+	if rt.scratch {
+		set = rt.scratchToolset(ctx, c)
+	} else if f := rt.folder; f != nil {
 		if rt.commands == nil {
 			rt.sandbox, rt.commands = rt.newRunner(ctx, c, "")
 			rt.code = rt.newCodeManager(ctx, c)
@@ -49,10 +51,22 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 		}
 	}
 	set.Tools = slices.Concat(set.Tools, rt.webTools(c), dialogue.New(c), extended, rt.outsideTools(ctx, c, false))
+	if rt.schedules {
+		set.Tools = append(set.Tools, rt.scheduleTool(c))
+	}
 	if adjust != nil {
 		set.Tools = adjust(set.Tools)
 	}
 	return set
+}
+
+// scheduleTool is always listed in a conversation without a workspace, and in others once it applies.
+func (rt *toolRuntime) scheduleTool(c *session.Conversation) *tool.Tool {
+	t := rt.app.config.ScheduleTool(rt.app, c.ID())
+	if rt.workspace == "" {
+		t.Applies = nil
+	}
+	return t
 }
 
 // newRunner returns a runner of commands in a sandbox of its own. isolatedDir is as in sandbox.Config.

@@ -25,6 +25,7 @@ func TestEveryKindOfEffectIsAccountedFor(t *testing.T) {
 		tool.EffectHostAccess:     {},
 		tool.EffectBrowser:        {},
 		tool.EffectMemory:         {},
+		tool.EffectSchedule:       {},
 		tool.EffectUnprotected:    {},
 		tool.EffectCommit:         {},
 		tool.EffectPost:           {posted: true},

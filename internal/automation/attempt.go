@@ -51,6 +51,9 @@ func (s *Service) perform(ctx context.Context, run store.AutomationRun) error {
 		return err
 	}
 	fresh, unfit := run.Started.IsZero(), s.check(ctx, &a.Definition)
+	if a.Reminder && fresh && unfit == nil {
+		return s.remind(ctx, a, run)
+	}
 	run.Work.Day = a.day(s.Now())
 	left, err := s.allowance(ctx, a, run)
 	if err != nil {

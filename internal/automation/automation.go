@@ -97,6 +97,7 @@ type AsGoal struct {
 // Definition is what an automation does, and when.
 type Definition struct {
 	Instruction    string      `json:"instruction"`
+	Reminder       bool        `json:"reminder,omitempty" doc:"The instruction is a text for the user, which each run sends as a notice. No model is asked."`
 	Goal           *AsGoal     `json:"goal,omitempty"`
 	Model          ChosenModel `json:"model,omitzero" required:"false"`
 	Workspace      string      `json:"workspace,omitempty" typed:"path" doc:"The absolute path of a trusted folder."`

@@ -35,6 +35,9 @@ func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 	if !slices.Contains(policy.Approvals(), d.Approval) {
 		return invalid(msg.New("automation.approval", "the approval mode is ask, edits or auto, not {approval:q}", d.Approval))
 	}
+	if d.Reminder && (len(d.Grants) > 0 || d.Approval != policy.ApproveAsk) {
+		return errNotOnlyText
+	}
 	if err := s.check(ctx, &d.Definition); err != nil || d.Goal == nil {
 		return err
 	}
@@ -52,6 +55,9 @@ func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 func (s *Service) check(ctx context.Context, d *Definition) error {
 	if d.Instruction = strings.TrimSpace(d.Instruction); d.Instruction == "" || len(d.Instruction) > maxInstruction {
 		return invalid(msg.New("automation.instruction", "an automation needs an instruction, of at most {limit} KB", maxInstruction>>10))
+	}
+	if d.Reminder {
+		return d.checkReminder()
 	}
 	if d.Workspace == "" && (d.Goal != nil || d.Trigger.Kind == Files) {
 		return invalid(msg.New("automation.needs_workspace", "a goal, and a trigger on files, need a workspace"))

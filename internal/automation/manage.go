@@ -111,7 +111,7 @@ func (s *Service) save(ctx context.Context, old record, d Draft, verb string, wr
 	armed := s.Now()
 	var files store.FileUpdates
 	if rearm {
-		err := s.checkConnection(ctx, d.Trigger.Connection)
+		err := cmp.Or(d.checkStillAhead(armed), s.checkConnection(ctx, d.Trigger.Connection))
 		if err == nil {
 			files, err = s.startingFiles(ctx, old, d.Definition)
 		}

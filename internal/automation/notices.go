@@ -80,7 +80,11 @@ func (s *Service) notify(ctx context.Context, kind notify.Kind, a record, run st
 	if known, err := s.alreadyNotified(ctx, kind, a, run, now); known || err != nil {
 		return err
 	}
-	send, err := s.Notifier.Record(ctx, kind, a.AutomationRecord, run, now)
+	notice := store.AutomationNotice{Time: now, Kind: string(kind), Automation: a.ID, Name: a.Name, Run: run}
+	if kind == notify.Reminder {
+		notice.Text = a.Instruction
+	}
+	send, err := s.Notifier.Record(ctx, notice)
 	if err == nil {
 		ctx := context.WithoutCancel(ctx) // sending has a time limit of its own
 		s.background.Go(func() { report(ctx, send(ctx)) })

@@ -20,6 +20,20 @@ func (d Definition) schedule() *schedule.Schedule {
 	return timetable
 }
 
+// once reports whether the trigger is a single time.
+func (d Definition) once() bool { return d.Trigger.Schedule != nil && d.Trigger.Schedule.Once != "" }
+
+// checkStillAhead refuses a single time that would never fire.
+func (d Definition) checkStillAhead(now time.Time) error {
+	if timetable := d.schedule(); d.once() && timetable.Next(now).At.IsZero() {
+		return invalid(msg.New("automation.time_passed", "{time} has passed; it is now {now}", d.Trigger.Schedule.Once, now.In(timetable.Zone).Format(DueFormat)))
+	}
+	return nil
+}
+
+// DueFormat is how a due time is written for a person.
+const DueFormat = "Mon 2006-01-02 15:04 MST"
+
 // scheduledUpTo is the time up to which the schedule has been dealt with. It never goes back with the clock.
 func (a record) scheduledUpTo() time.Time {
 	cursor, _ := time.Parse(time.RFC3339, a.Cursor) // zero before the first occurrence
@@ -74,7 +88,7 @@ func (s *Service) fireDue(ctx context.Context, a *record, o occurrence, due sche
 	}
 	o.advance = func(now *store.StoredAutomation, run *store.AutomationRun, load store.RunLoad) error {
 		run.Due, run.Shifted, run.Late = due.At, due.Shifted, late
-		if run.State == store.RunQueued && load.Busy > 0 {
+		if run.State == store.RunQueued && load.Busy > 0 && !a.once() {
 			verdict{store.RunSkipped, "overlap", msg.New("automation.overlap", "the run before it was still under way")}.apply(run)
 		}
 		return advance(now)

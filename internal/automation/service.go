@@ -15,6 +15,7 @@ import (
 	"ambit/internal/automation/notify"
 	"ambit/internal/event"
 	"ambit/internal/goal"
+	"ambit/internal/msg"
 	"ambit/internal/store"
 )
 
@@ -72,6 +73,9 @@ func (s *Service) Serve(ctx context.Context) {
 	})
 }
 
+// NotServed tells the user why nothing will fire, and how to mend that.
+var NotServed = msg.New("automation.not_served", "Triggers fire only while the workbench is running, and it is not running now. `ambit service install` starts it at each login.")
+
 // Served reports whether some process serves a data folder's automations.
 func Served(home string) bool {
 	serving := lockIn(home, "serving")
@@ -90,7 +94,8 @@ func (s *Service) tick(ctx context.Context) error {
 	if len(all) > 0 {
 		err = s.dispatch(ctx) // first, so that a run which died with its process holds up no catch-up
 		for _, stored := range all {
-			err = errors.Join(err, s.keepSchedule(ctx, decodeRecord(stored)))
+			a := decodeRecord(stored)
+			err = errors.Join(err, s.keepSchedule(ctx, a), s.dropOldReminder(ctx, a))
 		}
 		err = errors.Join(err, s.dispatch(ctx), s.tidyInbox(ctx))
 	}

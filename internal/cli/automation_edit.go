@@ -76,6 +76,7 @@ func (cl *commandLine) addAutomationCommand() *cobra.Command {
 		return cl.showSaved(s.Create(ctx, draft, paused))
 	}))
 	command.Example = `  ambit automation add news "Summarise https://go.dev/blog/" --every week --on mon --at 09:00
+  ambit automation add dentist "Call the dentist" --reminder --once '2027-03-01 15:00'
   ambit automation add docs "Keep docs/api.md true to the code" --workspace . --watch 'api/**' --grant edit:docs/api.md
   ambit automation add bugs "Say how urgent this report is" --when gmail_mail --query 'subject:bug'
   ambit automation add nightly --template mend-tests --workspace . --check 'go test ./...'`
@@ -120,6 +121,9 @@ func (o *draftOptions) addFlags(command *cobra.Command) {
 	flags.StringVar(&o.Model.Model, "model", "", "the model's `name`")
 	flags.Var(oneOf[llm.Effort]{&o.Model.Effort, llm.Efforts()}, "effort", effortUsage)
 
+	flags.BoolVar(&o.Reminder, "reminder", false, "send the instruction itself as a notice, and use no model")
+
+	flags.StringVar(&o.timetable.Once, "once", "", "run at one date and `time`, such as '2027-03-01 15:00'")
 	flags.StringVar(&o.timetable.Every, "every", "", "run once per `period`: minute, hour, day, weekday, week or month")
 	flags.IntVar(&o.timetable.Interval, "interval", 0, "with --every minute or hour: the `number` of minutes or hours between runs")
 	flags.StringVar(&o.timetable.At, "at", "", "the `time` of day to run at, such as 09:00")
@@ -136,7 +140,7 @@ func (o *draftOptions) addFlags(command *cobra.Command) {
 	flags.StringVar(&o.connection.Query, "query", "", "with --when: run only for items that match this `query`")
 	flags.DurationVar(&o.poll, "poll", 0, "with --when: how often to check for new items (default: 5m)")
 	flags.BoolVar(&o.manual, "manual", false, "use no trigger; run only when you start it")
-	command.MarkFlagsMutuallyExclusive("every", "cron", "watch", "webhook", "signed-webhook", "when", "manual")
+	command.MarkFlagsMutuallyExclusive("once", "every", "cron", "watch", "webhook", "signed-webhook", "when", "manual")
 
 	flags.BoolVar(&o.asGoal, "goal", false, "make each run a goal, with the instruction as its objective")
 	flags.StringArrayVar(&o.goal.Checks, "check", nil, "a `command` that must pass; implies --goal (repeatable)")
@@ -174,6 +178,7 @@ func (o *draftOptions) apply(d *automation.Draft, instruction []string) error {
 	}
 	d.Instruction, d.Grants = cmp.Or(strings.Join(instruction, " "), d.Instruction), append(d.Grants, o.Grants...)
 	setIfGiven(o, "workspace", &d.Workspace, workspace)
+	setIfGiven(o, "reminder", &d.Reminder, o.Reminder)
 	setIfGiven(o, "provider", &d.Model, o.Model)
 	setIfGiven(o, "model", &d.Model.Model, o.Model.Model)
 	setIfGiven(o, "effort", &d.Model.Effort, o.Model.Effort)
@@ -199,6 +204,9 @@ func (o *draftOptions) apply(d *automation.Draft, instruction []string) error {
 
 func (o *draftOptions) applyTrigger(t *automation.Trigger) error {
 	switch {
+	case o.given("once"):
+		before := cmp.Or(t.Schedule, &schedule.Timetable{})
+		*t = automation.Trigger{Kind: automation.Schedule, Schedule: &schedule.Timetable{Once: o.timetable.Once, Zone: before.Zone}}
 	case o.given("every", "cron"):
 		before := cmp.Or(t.Schedule, &schedule.Timetable{})
 		*t = automation.Trigger{Kind: automation.Schedule, Schedule: &schedule.Timetable{Every: o.timetable.Every, Cron: o.timetable.Cron, Zone: before.Zone, CatchUp: before.CatchUp}}

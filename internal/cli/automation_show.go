@@ -16,7 +16,7 @@ import (
 	"ambit/internal/truncate"
 )
 
-const dueFormat = "Mon 2006-01-02 15:04 MST"
+const dueFormat = automation.DueFormat
 
 func (cl *commandLine) listAutomations(ctx context.Context, s *automation.Service, _ []string) error {
 	all, err := s.List(ctx)
@@ -45,7 +45,7 @@ func (cl *commandLine) warnIfUnserved(all ...automation.Automation) {
 	for _, each := range all {
 		if each.Paused == nil && each.Trigger.Kind != automation.Manual && !automation.Served(cl.Home) {
 			cl.out.Flush()
-			cl.err.Line("Triggers fire only while the workbench is running, and it is not running now. `ambit service install` starts it at each login.")
+			cl.err.Say(automation.NotServed)
 			return
 		}
 	}
@@ -81,7 +81,11 @@ func (cl *commandLine) showAutomation(shown automation.Automation) {
 		}
 	}
 	field("Name", shown.Name)
-	field("Instruction", strings.Split(strings.ReplaceAll(shown.Instruction, "\r\n", "\n"), "\n")...)
+	label := "Instruction"
+	if shown.Reminder {
+		label = "Reminder"
+	}
+	field(label, strings.Split(strings.ReplaceAll(shown.Instruction, "\r\n", "\n"), "\n")...)
 	if goal := shown.Goal; goal != nil {
 		place := "in the folder itself"
 		if goal.Worktree {
@@ -91,7 +95,9 @@ func (cl *commandLine) showAutomation(shown automation.Automation) {
 		field("Checks", goal.Checks...)
 		field("May change", goal.MayChange...)
 	}
-	field("Model", shown.Model.Model+" of "+shown.Model.Provider)
+	if !shown.Reminder {
+		field("Model", shown.Model.Model+" of "+shown.Model.Provider)
+	}
 	field("Workspace", shown.Workspace)
 	field("Trigger", shown.Trigger.String())
 	if shown.Paused != nil {
@@ -114,13 +120,15 @@ func (cl *commandLine) showAutomation(shown automation.Automation) {
 	if shown.Secret != "" {
 		field("Secret", shown.Secret, "It is shown only this once.")
 	}
-	field("Each run", spending(shown.PerRun.Tokens, shown.PerRun.Cost)+", "+(time.Duration(shown.PerRun.Seconds)*time.Second).String())
-	field("Each day", spending(shown.PerDay.Tokens, shown.PerDay.Cost)+"; spent today: "+spending(shown.SpentToday.Tokens, shown.SpentToday.Cost))
-	broad := map[string]string{"edits": "all file changes", "auto": "all file changes and sandboxed commands"}[string(shown.Approval)]
-	if len(shown.Grants) == 0 {
-		broad = cmp.Or(broad, "none, so every action except reading waits in the inbox for approval")
+	if !shown.Reminder {
+		field("Each run", spending(shown.PerRun.Tokens, shown.PerRun.Cost)+", "+(time.Duration(shown.PerRun.Seconds)*time.Second).String())
+		field("Each day", spending(shown.PerDay.Tokens, shown.PerDay.Cost)+"; spent today: "+spending(shown.SpentToday.Tokens, shown.SpentToday.Cost))
+		broad := map[string]string{"edits": "all file changes", "auto": "all file changes and sandboxed commands"}[string(shown.Approval)]
+		if len(shown.Grants) == 0 {
+			broad = cmp.Or(broad, "none, so every action except reading waits in the inbox for approval")
+		}
+		field("Grants", append([]string{broad}, shown.Grants...)...)
 	}
-	field("Grants", append([]string{broad}, shown.Grants...)...)
 	if run := shown.LastRun; run != nil {
 		field("Last run", run.ID+" "+runOutcome(*run))
 	}

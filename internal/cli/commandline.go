@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"ambit/internal/app"
+	"ambit/internal/automation"
 	"ambit/internal/session"
 	"ambit/internal/terminal"
 	"ambit/internal/terminal/tui"
@@ -43,7 +44,7 @@ func newCommandLine() *commandLine {
 func (cl *commandLine) open(ctx context.Context) (err error) {
 	cl.App, err = app.Open(ctx, app.Config{
 		Version: version(), Environ: cl.environ, Notice: cl.err.Say,
-		AskPassphrase: cl.askPassphrase, HoldVault: true, VaultNotice: cl.err.Say,
+		AskPassphrase: cl.askPassphrase, HoldVault: true, VaultNotice: cl.err.Say, ScheduleTool: automation.Tool,
 	})
 	return err
 }

@@ -161,15 +161,18 @@ func (cl *commandLine) usersCommands(ctx context.Context, dir string) (all []tui
 	return all
 }
 
+// scratchName stands for the folder of a conversation without a workspace.
+var scratchName = msg.New("chat.scratch", "a scratch folder")
+
 // introduce shows where the user is: in which folder, and for a conversation that has begun, how it ended.
 func (c *chat) introduce(ctx context.Context) error {
 	cl, p := c.cli, c.plan
+	folder := cmp.Or(p.workspace, cl.err.Text(scratchName))
 	if cl.ui == nil {
 		modes, err := c.Modes(ctx, c.request(nil).Terms)
-		cl.err.Say(msg.New("chat.greeting", "{model} in {folder} · mode {mode} · approve {approval} · /help", p.choice.Model, terminal.Name(p.workspace), modes.Mode, modes.Approval))
+		cl.err.Say(msg.New("chat.greeting", "{model} in {folder} · mode {mode} · approve {approval} · /help", p.choice.Model, terminal.Name(folder), modes.Mode, modes.Approval))
 		return err
 	}
-	folder := p.workspace
 	if rest, found := strings.CutPrefix(folder, cl.UserHome()+string(os.PathSeparator)); found {
 		folder = "~/" + rest
 	}
@@ -205,6 +208,9 @@ func (c *chat) showStatus(ctx context.Context) {
 		status.Model = fmt.Sprintf("%s (%s)", status.Model, p.choice.Effort)
 	}
 	status.Sandbox, status.Folder, status.Untrusted = c.sandboxLevel(ctx), filepath.Base(p.workspace), cl.RequireTrust(ctx, p.workspace) != nil
+	if p.workspace == "" {
+		status.Folder, status.Untrusted = cl.err.Text(scratchName), false
+	}
 	cl.ui.SetStatus(status)
 }
 

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"ambit/internal/app"
 	"ambit/internal/event"
+	"ambit/internal/msg"
 	"ambit/internal/terminal"
 )
 
@@ -48,7 +50,7 @@ func (cl *commandLine) start(ctx context.Context, p *plan) (*job, error) {
 		cl.err.Line("This conversation has " + terminal.Count(len(queue), "queued message") + ". Those that no run takes up can be sent or withdrawn in the workbench.")
 	}
 	handle, err := cl.Conversation(ctx, p.record, app.Client{
-		Publish: cl.publisher(p.json), Approver: cl.approver(), Resumed: p.resume != "", Sandbox: p.sandbox, Added: p.added, Writable: p.writable,
+		Publish: cl.withScratchPaths(p, cl.publisher(p.json)), Approver: cl.approver(), Resumed: p.resume != "", Sandbox: p.sandbox, Added: p.added, Writable: p.writable,
 	})
 	return &job{handle, cl, p}, err
 }
@@ -89,6 +91,28 @@ func (cl *commandLine) publisher(asJSON bool) func(event.Event) {
 		display.Show(e)
 		if end, ok := e.Data.(*event.RunFinished); ok && end.Answer != "" {
 			fmt.Println(strings.TrimSuffix(end.Answer, "\n"))
+		}
+	}
+}
+
+// withScratchPaths adds to the end of a run where its files are, if they are in a scratch folder.
+func (cl *commandLine) withScratchPaths(p *plan, publish func(event.Event)) func(event.Event) {
+	if p.workspace != "" || p.json {
+		return publish
+	}
+	const shown = 10
+	return func(e event.Event) {
+		publish(e)
+		end, ended := e.Data.(*event.RunFinished)
+		if !ended {
+			return
+		}
+		for _, name := range end.Files[:min(len(end.Files), shown)] {
+			path := filepath.Join(cl.ScratchDir(e.Conversation), name)
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+				e.Data = event.NewNotice(msg.New("cli.scratch_file", "File: {path}", terminal.Name(path)))
+				publish(e)
+			}
 		}
 	}
 }

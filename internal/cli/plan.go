@@ -37,6 +37,8 @@ func (cl *commandLine) plan(ctx context.Context, o runOptions) (*plan, error) {
 	var err error
 	if o.resume != "" {
 		err = cl.resumed(ctx, p)
+	} else if o.noWorkspace {
+		p.record = store.NewConversation("")
 	} else if p.workspace, err = realFolder(o.workspace); err == nil {
 		p.record = store.NewConversation(p.workspace)
 	}

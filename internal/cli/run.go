@@ -21,6 +21,7 @@ const carryOn = "Carry on from where you stopped."
 
 // runOptions are the flags of run. An empty one falls back on what is saved.
 type runOptions struct {
+	noWorkspace                  bool
 	workspace, resume            string
 	trust, json                  bool
 	approval                     policy.Approval
@@ -60,6 +61,10 @@ Exit status:
 	cl.access.addFlags(command)
 	command.Flags().StringVar(&o.resume, "resume", "", "continue the conversation with this `ID`; \"last\" is the latest one in this folder")
 	command.Flags().BoolVar(&worktree, "worktree", false, "work in a separate Git worktree, which starts from your files as they are; see ambit worktree")
+	command.Flags().BoolVar(&o.noWorkspace, "no-workspace", false, "chat without a folder; the model gets a private scratch folder")
+	for _, other := range []string{"workspace", "worktree", "resume", "add-dir", "write-dir"} {
+		command.MarkFlagsMutuallyExclusive("no-workspace", other)
+	}
 	command.Flags().StringArrayVar(&o.attach, "attach", nil, "attach a text `file` or an image (repeatable)")
 	return command
 }
@@ -154,7 +159,7 @@ func (j *job) once(ctx context.Context, text string, attachments []event.Attachm
 		if end.Outcome != event.Finished && end.Steps > 0 || end.Outcome == event.Interrupted {
 			j.cli.err.Say(msg.New("cli.to_continue", "To continue: ambit run --resume {id}", j.ID()))
 		}
-		if !j.mentionWorktree(ctx) && len(end.Files) > 0 {
+		if !j.mentionWorktree(ctx) && len(end.Files) > 0 && j.plan.workspace != "" {
 			j.cli.err.Say(msg.New("cli.to_undo", "To undo the changes: ambit undo"))
 		}
 	}

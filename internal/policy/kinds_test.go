@@ -30,6 +30,7 @@ func TestEveryKindOfEffectIsJudgedAndNamed(t *testing.T) {
 		tool.EffectPost:           {"sample:sample to sample", Deny, whyTaintedPost, false},
 		tool.EffectRemote:         {"call sample", Deny, whyTaintedRemote, false},
 		tool.EffectMemory:         {"change the memory", Deny, whyTaintedMemory, false},
+		tool.EffectSchedule:       {"cancel an automation", Deny, whyTaintedSchedule, false},
 		tool.EffectUnprotected:    {"risk sample", Deny, "", false},
 	}
 	examples := tooltest.Effects()

@@ -156,6 +156,8 @@ func (s State) effect(kind tool.EffectKind, effects tool.Effects) Judgement {
 		return s.remote(effects.Remote)
 	case tool.EffectMemory:
 		return s.memory(effects.Memory)
+	case tool.EffectSchedule:
+		return s.schedule()
 	case tool.EffectUnprotected:
 		return s.unprotected(effects.Unprotected)
 	}
@@ -285,6 +287,14 @@ func (s State) memory(change *tool.MemoryChange) Judgement {
 		return Judgement{Verdict: Ask, Why: whyTaintedMemory}
 	}
 	return byRules(s.Rules, []need{{Rule: Rule{Kind: KindMemory}}})
+}
+
+// schedule always asks, since an automation goes on acting after its conversation.
+func (s State) schedule() Judgement {
+	if s.Exposure.Tainted() {
+		return Judgement{Verdict: Ask, Why: whyTaintedSchedule}
+	}
+	return Judgement{Verdict: Ask}
 }
 
 // byRules allows an action if a rule covers each of its needs, and else asks.

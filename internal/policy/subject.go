@@ -47,6 +47,11 @@ func Subject(effects tool.Effects) string {
 	if effects.Memory != nil {
 		parts = append(parts, "change the memory")
 	}
+	if change := effects.Schedule; change != nil && change.Cancels != "" {
+		parts = append(parts, "cancel an automation")
+	} else if change != nil {
+		parts = append(parts, "schedule an automation")
+	}
 	for _, place := range effects.Unprotected {
 		parts = append(parts, "risk "+place.Path+" without undo")
 	}

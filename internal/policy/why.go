@@ -6,22 +6,23 @@ import "ambit/internal/msg"
 type Why string
 
 const (
-	whyAlways         Why = "always"
-	whyAskRule        Why = "ask_rule"
-	whySensitive      Why = "sensitive"
-	whyControlFile    Why = "steers"
-	whyWeakSandbox    Why = "weak_sandbox"
-	whyTaintedChanged Why = "marked_changed"
-	whyTaintedNetwork Why = "marked_network"
-	whySends          Why = "sends"
-	whyLinkLimit      Why = "link_limit"
-	whyComposedURL    Why = "composed_url"
-	whyPlantedLink    Why = "planted_link"
-	whyPrivate        Why = "private_address"
-	whyTaintedMemory  Why = "marked_memory"
-	whyWholeMemory    Why = "whole_memory"
-	whyTaintedRemote  Why = "marked_remote"
-	whyTaintedPost    Why = "marked_post"
+	whyAlways          Why = "always"
+	whyAskRule         Why = "ask_rule"
+	whySensitive       Why = "sensitive"
+	whyControlFile     Why = "steers"
+	whyWeakSandbox     Why = "weak_sandbox"
+	whyTaintedChanged  Why = "marked_changed"
+	whyTaintedNetwork  Why = "marked_network"
+	whySends           Why = "sends"
+	whyLinkLimit       Why = "link_limit"
+	whyComposedURL     Why = "composed_url"
+	whyPlantedLink     Why = "planted_link"
+	whyPrivate         Why = "private_address"
+	whyTaintedMemory   Why = "marked_memory"
+	whyWholeMemory     Why = "whole_memory"
+	whyTaintedRemote   Why = "marked_remote"
+	whyTaintedPost     Why = "marked_post"
+	whyTaintedSchedule Why = "marked_schedule"
 )
 
 // The values of Effects.AlwaysAsks.
@@ -75,6 +76,9 @@ func (w Why) Sentence() *msg.Message {
 	case whyTaintedPost:
 		return msg.New("why.marked_post", "This conversation has read outside content, which may be steering the model"+
 			". Check who gets this, and that it holds nothing that they should not have.")
+	case whyTaintedSchedule:
+		return msg.New("why.marked_schedule", "This conversation has read outside content, which may be steering the model"+
+			". Check that you asked for this: later runs take the text as your own words.")
 	case WhyNoUndo:
 		return msg.New("why.no_undo", "It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.")
 	case WhyGitControl:

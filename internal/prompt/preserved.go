@@ -114,7 +114,7 @@ func (p *preserved) quoted(kept []*llm.Message, attached, earlier int) string {
 		} else {
 			for _, attachment := range r.Attachments {
 				if attachment.Image == nil {
-					text += "\n" + attachmentText(attachment.Name, clip(attachment.Text, attached/len(r.Attachments)))
+					text += "\n" + attachmentText(attachment, clip(attachment.Text, attached/len(r.Attachments)))
 				}
 			}
 		}

@@ -124,8 +124,12 @@ func fromAmbit(text string) string { return "<ambit>" + text + "</ambit>" }
 
 const attachmentTag = "<attachment "
 
-func attachmentText(name, text string) string {
-	return fmt.Sprintf("%sname=%q>\n%s\n</attachment>", attachmentTag, name, text)
+func attachmentText(attachment event.Attachment, text string) string {
+	attributes := fmt.Sprintf("name=%q", attachment.Name)
+	if attachment.File != "" {
+		attributes += fmt.Sprintf(" file=%q", attachment.File)
+	}
+	return attachmentTag + attributes + ">\n" + text + "\n</attachment>"
 }
 
 func messageParts(message *event.UserMessage) []llm.Part {
@@ -134,7 +138,7 @@ func messageParts(message *event.UserMessage) []llm.Part {
 		if attachment.Image != nil {
 			parts = append(parts, llm.Part{Kind: llm.KindImage, Image: attachment.Image})
 		} else {
-			parts = append(parts, llm.Text(attachmentText(attachment.Name, attachment.Text)))
+			parts = append(parts, llm.Text(attachmentText(attachment, attachment.Text)))
 		}
 	}
 	if message.Text != "" {

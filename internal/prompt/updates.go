@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"maps"
@@ -19,6 +20,8 @@ import (
 var (
 	//go:embed system.md
 	system string
+	//go:embed assistant.md
+	assistantSystem string
 	//go:embed subagent.md
 	subagentSystem string
 )
@@ -34,6 +37,10 @@ const (
 // RunContext is how things stand at the start of a run.
 type RunContext struct {
 	Now time.Time
+	// Zone, if known, is the IANA name of Now's zone.
+	Zone string
+	// Scratch is the path of the folder that a conversation without a workspace works in, if it has one.
+	Scratch string
 	// Workspace is empty for a conversation without one.
 	Workspace string
 	Trusted   bool
@@ -62,6 +69,7 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 	for _, each := range tools {
 		definitions = append(definitions, each.Definition())
 	}
+	facts.Now = t.timeToTell(facts)
 	update := append([]event.ContextUpdate{{Topic: topicSituation, Text: situation(facts)}}, facts.PinnedContext...)
 	if facts.RichAnswers && facts.Role == "" && facts.ResultLimit == 0 {
 		update = append(update, event.ContextUpdate{Topic: topicDisplay, Text: display(facts)})
@@ -72,6 +80,8 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 			prefix.System = subagentSystem + "\n" + facts.Role + "\n"
 		} else if facts.ResultLimit > 0 {
 			prefix.System = smallSystem
+		} else if facts.Workspace == "" {
+			prefix.System = assistantSystem
 		}
 		updates = append(updates, prefix)
 	} else {
@@ -85,6 +95,16 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 		}
 	}
 	return append(updates, t.pendingUpdates("", update)...)
+}
+
+// timeToTell keeps the time that the model was last told while that is at most a minute behind, so that a quick exchange needs no update.
+func (t *Transcript) timeToTell(facts RunContext) time.Time {
+	now := facts.Now
+	facts.Now = now.Add(-time.Minute)
+	if told := t.updates[topicSituation]; told != nil && told.Text == situation(facts) {
+		return facts.Now
+	}
+	return now
 }
 
 // NewInstructions returns those of some folders' instructions that the model has not been told.
@@ -127,7 +147,7 @@ func SubagentsUpdate(agents []extension.Agent) event.ContextUpdate {
 }
 
 func display(facts RunContext) string {
-	if facts.Workspace == "" {
+	if facts.Workspace == "" || facts.Scratch != "" { // which is told how to hand files back
 		return "Answers can show mermaid blocks and $TeX$."
 	}
 	return "Answers can show mermaid blocks, $TeX$ and ![](path) of an image in the workspace or $TMPDIR."
@@ -135,9 +155,17 @@ func display(facts RunContext) string {
 
 const onlyReading = "changes will be denied, and commands get a read-only workspace and no network."
 
+const scratchFolder = `There is no workspace. The file tools and commands work in this conversation's own scratch folder, and see none of the user's files: %s
+Attached files are there, under their name or the tag's file. Compute on those instead of retyping their data.
+To hand over a file, write it there and link it by its relative path: [report](report.xlsx), or ![chart](chart.svg) for an image. An SVG chart needs no library; install others in a venv there.`
+
 func situation(facts RunContext) string {
-	lines := []string{fmt.Sprintf("Today is %s. The system is %s.", facts.Now.Format("Monday, 2006-01-02"), runtime.GOOS)}
+	now := facts.Now
+	zone := cmp.Or(facts.Zone, now.Format("MST"))
+	lines := []string{fmt.Sprintf("It is %s %s (%s). The system is %s.", now.Format("Monday, 2006-01-02 15:04"), zone, now.Format("-07:00"), runtime.GOOS)}
 	switch {
+	case facts.Scratch != "":
+		lines = append(lines, fmt.Sprintf(scratchFolder, facts.Scratch))
 	case facts.Workspace == "":
 		lines = append(lines, "There is no workspace, so you have no file or command tools.")
 	case !facts.Trusted:

@@ -35,6 +35,9 @@ func (s *Server) maintainWhenIdle(ctx context.Context) {
 			if err := s.App.Store.Index(ctx); err != nil && ctx.Err() == nil {
 				slog.Warn("the search index is behind; the next search tries again", "error", err)
 			}
+			if err := s.App.DropAbandonedScratch(ctx); err != nil {
+				slog.Warn("an unused scratch folder stays", "error", err)
+			}
 			if s.files.Drop(fileListLife) {
 				timer.Reset(fileListLife)
 			}

@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"io"
+	"net/url"
 	"path"
 	"strings"
 
@@ -77,6 +79,24 @@ func (s *Server) previewPage(ctx context.Context, in *api.OnePage) (api.PagePrev
 		preview.Image = &page.Images[0]
 	}
 	return preview, err
+}
+
+const anyBytes = "application/octet-stream"
+
+func (s *Server) downloadFile(ctx context.Context, in *api.ScratchFile) (download, error) {
+	c, err := s.conversation(ctx, in.ID)
+	if err != nil {
+		return download{}, err
+	}
+	file, err := s.App.OpenScratchFile(c, in.Path)
+	if err != nil {
+		return download{}, err
+	}
+	return download{anyBytes, url.PathEscape(path.Base(in.Path)), func(_ context.Context, w io.Writer) error {
+		defer file.Close()
+		_, err := io.Copy(w, file)
+		return err
+	}}, nil
 }
 
 func (s *Server) lookUpFiles(ctx context.Context, in *api.ConversationBody[api.FileNames]) (api.NamedFiles, error) {

@@ -116,3 +116,30 @@ func TestPreviewKnowsWhatIsAPDFAndWhatIsWhole(t *testing.T) {
 		row{"GET /files/page?$WS&path=a.pdf&page=0", "", fails("invalid_request")},
 	)
 }
+
+func TestAScratchFolderIsShownDownloadedAndDeletedWithItsConversation(t *testing.T) {
+	t.Parallel()
+	w := ready(t, "ask", nil, writing("out/표.svg", "<svg/>"), modeltest.Turn{Text: "Done."})
+	stream := w.watch()
+	const message = `{"message":{"text":"draw","attachments":[{"name":"../a.csv","text":"1"},{"name":"a.csv","text":"1"},{"name":"a.csv","text":"2"}]}}`
+	id := w.play(row{"POST /conversations", message, nil}).Get("id").Str
+	stream.until("run_finished")
+	w.names["ID"], w.names["OTHER"] = id, w.play(row{"POST /conversations", `{"workspace":"$DIR"}`, nil}).Get("id").Str
+	w.must(os.Symlink(filepath.Join(w.app.Home, "ambit.db"), filepath.Join(w.app.ScratchDir(id), "link")))
+	w.must(os.WriteFile(filepath.Join(w.app.ScratchDir(id), ".env"), []byte("A=b"), 0o600))
+	w.play(
+		row{"POST /conversations/$ID/files/lookup", `{"names":["out/표.svg","link",".env","../changes"]}`, texts{"files.#.path": `["out/표.svg"]`}},
+		row{"GET /files/preview?conversation=$ID&path=out/표.svg", "", texts{"text": "<svg/>"}},
+		row{"GET /conversations/$ID/files/download?path=a.csv", "", texts{"@this": "1"}},
+		row{"GET /conversations/$ID/files/download?path=a-2.csv", "", texts{"@this": "2"}},
+		row{"GET /conversations/$ID/files/download?path=link", "", fails("outside_workspace")},
+		row{"GET /conversations/$ID/files/download?path=.env", "", fails("sensitive_file")},
+		row{"GET /conversations/$OTHER/files/download?path=a.csv", "", fails("not_found")},
+		row{"DELETE /conversations/$ID", "", nil},
+	)
+	for _, folder := range []string{"scratch", "sandbox", "changes"} {
+		if left, _ := os.ReadDir(filepath.Join(w.app.Home, folder)); len(left) > 0 {
+			t.Errorf("%s still holds %v", folder, left)
+		}
+	}
+}

@@ -70,6 +70,7 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "GET /files/tree", "listFiles", s.listFiles, "List one folder, its folders first")
 	route(r, "GET /files/preview", "previewFile", s.previewFile, "Show a file")
 	route(r, "GET /files/page", "previewPage", s.previewPage, "Show a page of a PDF")
+	routeDownload(r, "GET /conversations/{id}/files/download", "downloadFile", s.downloadFile, "Download a file of a conversation's scratch folder", streams(anyBytes))
 	route(r, "POST /conversations/{id}/files/lookup", "lookUpFiles", s.lookUpFiles, "Say which names mean files that a conversation can show")
 	route(r, "GET /files/find", "findFiles", s.findFiles, "Find files by a few letters of their paths, best first")
 	route(r, "GET /git/status", "getGitStatus", s.getGitStatus, "Get the branch and the changed files")

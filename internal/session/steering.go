@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"ambit/internal/event"
 	"ambit/internal/policy"
@@ -68,7 +69,10 @@ func (r *run) applySteering(ctx context.Context) (spoke bool) {
 		r.cue(tool.Cue{Request: message.Text})
 		spoke = r.checkMessage(ctx, message) == nil || spoke
 	}
-	if mode, _ := r.modes(); mode != r.told || r.listChanged {
+	if spoke {
+		r.setup.Context.Now = time.Now()
+	}
+	if mode, _ := r.modes(); mode != r.told || r.listChanged || spoke {
 		r.conversation.log.record(r.contextUpdates(mode)...)
 	}
 	return spoke

@@ -15,11 +15,11 @@ const keptNotices = 500
 type AutomationNotice struct {
 	ID         int64        `json:"id"`
 	Time       time.Time    `json:"time"`
-	Kind       string       `json:"kind" enum:"parked,failed,paused,day_budget,vault_locked,signed_out,review,finished,disconnected,unchecked,passed_over,full"`
+	Kind       string       `json:"kind" enum:"parked,failed,paused,day_budget,vault_locked,signed_out,review,finished,disconnected,unchecked,passed_over,full,reminder"`
 	Automation string       `json:"automation"`
 	Name       string       `json:"name" doc:"The automation's name at the time."`
 	Run        string       `json:"run,omitempty"`
-	Text       string       `json:"text" doc:"In English."`
+	Text       string       `json:"text" doc:"In English, or a reminder's own text."`
 	Problem    string       `json:"problem,omitempty" doc:"Why it did not reach the desktop or the webhook."`
 	ProblemMsg *msg.Message `json:"problem_msg,omitempty"`
 	Read       bool         `json:"read"`

@@ -51,6 +51,9 @@ func (s *Screen) effects(effects tool.Effects, diffLines int) {
 			s.detail(dim, msg.New("effect.remote_hint", "The server carries this out, and undo does not cover what it does."))
 		}
 	}
+	if effects.Schedule != nil {
+		s.schedule(effects.Schedule)
+	}
 	if memory := effects.Memory; memory != nil {
 		s.say(bold, msg.New("effect.memory", "Change the memory, which every conversation sees"))
 		if whole && memory.Whole {

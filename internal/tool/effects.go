@@ -25,6 +25,7 @@ type Effects struct {
 	Post           *Post         `json:"post,omitempty"`
 	Remote         *Remote       `json:"remote,omitempty"`
 	Memory         *MemoryChange `json:"memory,omitempty"`
+	Schedule       *Schedule     `json:"schedule,omitempty"`
 	// Unprotected lists where the action could destroy files of the user's that undo cannot save first.
 	Unprotected []Unprotected `json:"unprotected,omitempty"`
 	// AlwaysAsks, if set, makes the action ask whatever the approval mode and the rules.

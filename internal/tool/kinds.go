@@ -23,6 +23,7 @@ const (
 	EffectPost           EffectKind = "post"
 	EffectRemote         EffectKind = "remote"
 	EffectMemory         EffectKind = "memory"
+	EffectSchedule       EffectKind = "schedule"
 	EffectUnprotected    EffectKind = "unprotected"
 )
 

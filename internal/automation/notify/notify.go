@@ -1,8 +1,8 @@
 // Package notify tells the user of their automations: always in the app, and
 // where they choose on the desktop and at a webhook URL.
 //
-// A notice is a fixed sentence and the automation's name. Nothing that a run
-// read or wrote can get into one, so it is no way for data to leave.
+// A notice is a fixed sentence and the automation's name, or a reminder's own text.
+// Nothing that a run read or wrote can get into one, so it is no way for data to leave.
 package notify
 
 import (
@@ -36,6 +36,7 @@ const (
 	Unchecked    Kind = "unchecked"
 	ItemsSkipped Kind = "passed_over"
 	Full         Kind = "full"
+	Reminder     Kind = "reminder"
 )
 
 func (k Kind) sentence(name string) string {
@@ -64,8 +65,11 @@ type Notifier struct {
 }
 
 // Record puts a notice into the app, and returns the function that sends it on. That may be slow.
-func (n Notifier) Record(ctx context.Context, kind Kind, about store.AutomationRecord, run string, now time.Time) (send func(context.Context) error, err error) {
-	notice := store.AutomationNotice{Time: now, Kind: string(kind), Automation: about.ID, Name: about.Name, Run: run, Text: kind.sentence(about.Name)}
+// Only a reminder keeps the text that it is given.
+func (n Notifier) Record(ctx context.Context, notice store.AutomationNotice) (send func(context.Context) error, err error) {
+	if kind := Kind(notice.Kind); kind != Reminder {
+		notice.Text = kind.sentence(notice.Name)
+	}
 	id, err := n.Store.AddNotice(ctx, notice)
 	return func(ctx context.Context) error {
 		if err := n.send(ctx, notice.Text); err != nil {

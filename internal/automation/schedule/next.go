@@ -18,6 +18,11 @@ type DueTime struct {
 
 // Next returns the first due time strictly after a moment. It is zero if there is none for years.
 func (s *Schedule) Next(after time.Time) DueTime {
+	if s.once.At.After(after) {
+		return s.once
+	} else if !s.once.At.IsZero() {
+		return DueTime{}
+	}
 	// Each round looks at one stretch of time in which the zone keeps its offset.
 	for from := after.Truncate(time.Second).Add(time.Second); ; {
 		start, end := from.In(s.Zone).ZoneBounds()

@@ -1,6 +1,6 @@
 // Package schedule says when a timetable is due. It reads no clock itself.
 //
-// A timetable is a plain choice or a cron line, in a time zone. Where the zone's
+// A timetable is one time, a plain choice or a cron line, in a time zone. Where the zone's
 // clocks change, a time that comes twice is due the first time only, and a time
 // that does not come is due at the moment the clocks jump. A timetable that names
 // every hour follows real time instead, so that it neither pauses nor bunches.
@@ -22,8 +22,9 @@ import (
 // ErrInvalid is wrapped by whatever is wrong with a timetable.
 var ErrInvalid = msg.New("schedule.invalid", "cannot use the schedule")
 
-// Timetable is a schedule as the user gives it: Every or Cron.
+// Timetable is a schedule as the user gives it: Once, Every or Cron.
 type Timetable struct {
+	Once     string   `json:"once,omitempty" maxLength:"40" doc:"A single date and time, as 2027-03-01 15:00, in place of every and cron."`
 	Every    string   `json:"every,omitempty" enum:"minute,hour,day,weekday,week,month" doc:"A plain choice, in place of cron."`
 	Interval int      `json:"interval,omitempty" minimum:"0" doc:"With minute or hour: how many, which must divide the hour or the day. Default: 1."`
 	At       string   `json:"at,omitempty" maxLength:"20" doc:"With day, weekday, week or month: the time, as 09:00."`
@@ -43,6 +44,8 @@ type Schedule struct {
 	// wall works on wall-clock times that are written as UTC, where no day is odd.
 	wall          *cron.SpecSchedule
 	hourly, skips bool
+	// once is the only due time of a timetable that does not repeat.
+	once DueTime
 }
 
 // Parse checks a timetable.
@@ -64,7 +67,13 @@ func parse(t Timetable) (s *Schedule, err error) {
 			return nil, msg.New("schedule.zone", "there is no time zone {name:q}. Give a name such as Europe/Berlin, America/New_York or UTC", name)
 		}
 	}
-	if s.Line, err = t.line(); err != nil {
+	var once time.Time
+	if t.Once == "" {
+		s.Line, err = t.line()
+	} else if once, err = t.onceTime(); err == nil {
+		s.Line = once.Format("4 15 2 1 *")
+	}
+	if err != nil {
 		return nil, err
 	}
 	parsed, err := cron.ParseStandard(s.Line)
@@ -80,7 +89,25 @@ func parse(t Timetable) (s *Schedule, err error) {
 	if s.wall.Minute == 0 || s.wall.Hour == 0 || s.wall.Next(time.Unix(0, 0)).IsZero() {
 		return nil, msg.New("schedule.never", "{line:q} names a time that never comes", s.Line)
 	}
+	if t.Once != "" {
+		s.once = s.Next(once.AddDate(0, 0, -2)) // the line repeats each year, and no zone is two days from UTC
+	}
 	return s, nil
+}
+
+// OnceFormat is the layout of Timetable.Once.
+const OnceFormat = "2006-01-02 15:04"
+
+// onceTime returns the wall-clock time of Once, written as UTC.
+func (t Timetable) onceTime() (time.Time, error) {
+	if t.Every != "" || t.Cron != "" || t.At != "" || t.Interval != 0 || t.Day != 0 || len(t.Weekdays) > 0 || t.CatchUp == "skip" {
+		return time.Time{}, msg.New("schedule.once_alone", "a single time goes only with a time zone, and is never skipped")
+	}
+	at, err := time.Parse(OnceFormat, strings.Replace(strings.TrimSpace(t.Once), "T", " ", 1))
+	if err != nil || at.Year() < 2000 {
+		return at, msg.New("schedule.once", "a single time needs a date and a time on the 24-hour clock, such as 2027-03-01 15:00")
+	}
+	return at, nil
 }
 
 func (t Timetable) line() (string, error) {
@@ -161,20 +188,25 @@ func (t Timetable) dayLine() (string, error) {
 }
 
 // String says the timetable in a few words.
-func (t Timetable) String() string {
-	text := "every " + t.Every
+func (t Timetable) String() string { return strings.TrimSpace(t.Words().Text + " " + t.Zone) }
+
+// Words is String for a person in any language, without the zone.
+func (t Timetable) Words() *msg.Message {
 	switch {
-	case t.Every == "":
-		text = "cron " + t.Cron
-	case t.Interval > 1:
-		text = fmt.Sprintf("every %d %ss", t.Interval, t.Every)
+	case t.Once != "":
+		return msg.New("schedule.say_once", "once at {time}", t.Once)
+	case t.Every == "minute":
+		return msg.Plural(max(t.Interval, 1), msg.New("schedule.say_minute", "every minute"), msg.New("schedule.say_minutes", "every {count} minutes", t.Interval))
+	case t.Every == "hour":
+		return msg.Plural(max(t.Interval, 1), msg.New("schedule.say_hour", "every hour"), msg.New("schedule.say_hours", "every {count} hours", t.Interval))
+	case t.Every == "day":
+		return msg.New("schedule.say_day", "every day at {time}", t.At)
+	case t.Every == "weekday":
+		return msg.New("schedule.say_weekday", "every weekday at {time}", t.At)
 	case t.Every == "week":
-		text = "every " + strings.Join(t.Weekdays, ",")
+		return msg.New("schedule.say_week", "every {days} at {time}", strings.Join(t.Weekdays, ","), t.At)
 	case t.Every == "month":
-		text += fmt.Sprintf(" on day %d", cmp.Or(t.Day, 1))
+		return msg.New("schedule.say_month", "every month on day {day} at {time}", cmp.Or(t.Day, 1), t.At)
 	}
-	if t.At != "" {
-		text += " at " + t.At
-	}
-	return strings.TrimSpace(text + " " + t.Zone)
+	return msg.New("schedule.say_cron", "cron {line}", t.Cron)
 }

@@ -47,6 +47,8 @@ type Output struct {
 
 // Runner runs trusted hooks for one run. It is safe for concurrent use.
 type Runner struct {
+	// Dir is the folder that hooks run in. It counts only if the Library has no workspace.
+	Dir     string
 	Library *extension.Library
 	Hooks   []Hook
 	// Exec runs a job in the sandbox.
@@ -118,6 +120,13 @@ func (h Hook) match(call Call, roots *extension.Roots) (string, bool) {
 	return "", false
 }
 
+func (r *Runner) dir() string {
+	if w := r.Library.Workspace; w != nil {
+		return w.Dir()
+	}
+	return r.Dir
+}
+
 // run adds one hook's answer to the verdict, or says how it failed.
 func (r *Runner) run(ctx context.Context, h Hook, call Call, toolName string, verdict *Verdict) (failure string) {
 	l := r.Library
@@ -134,7 +143,7 @@ func (r *Runner) run(ctx context.Context, h Hook, call Call, toolName string, ve
 	}
 	out, err := r.Exec(ctx, call.In, Job{
 		Label: "hook " + h.Name, Argv: h.argv(l), Script: h.Script, Env: variables(l),
-		Stdin: input(call, toolName, l.Workspace.Dir()), Timeout: h.Timeout, Readable: h.needs(l),
+		Stdin: input(call, toolName, r.dir()), Timeout: h.Timeout, Readable: h.needs(l),
 	})
 	verdict.Changes, verdict.Notices = append(verdict.Changes, out.Changes...), append(verdict.Notices, out.Warnings...)
 	verdict.AddUnlisted(out.Unlisted)

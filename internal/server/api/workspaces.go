@@ -110,8 +110,14 @@ type TreeEntry struct {
 // OneFile names a file of a workspace.
 type OneFile struct {
 	Workspace    string `query:"workspace" typed:"path" doc:"An absolute path, or one under ~."`
-	Conversation string `query:"conversation" maxLength:"64" doc:"In place of workspace: the file is in this conversation's workspace or temporary folder."`
+	Conversation string `query:"conversation" maxLength:"64" doc:"In place of workspace: the file is in this conversation's workspace, scratch folder or temporary folder."`
 	Path         string `query:"path" required:"true"`
+}
+
+// ScratchFile names a file in the scratch folder of a conversation without a workspace.
+type ScratchFile struct {
+	InConversation
+	Path string `query:"path" required:"true"`
 }
 
 // OnePage names a page of a PDF.

@@ -540,6 +540,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations/{id}/files/download": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a file of a conversation's scratch folder */
+        get: operations["downloadFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations/{id}/files/lookup": {
         parameters: {
             query?: never;
@@ -2256,6 +2273,8 @@ export interface components {
             worktree?: boolean;
         };
         Attachment: {
+            /** @description The name of its copy in the conversation's scratch folder, where that differs. */
+            file?: string;
             image?: components["schemas"]["Image"];
             name: string;
             outside?: boolean;
@@ -2313,6 +2332,8 @@ export interface components {
             per_run?: components["schemas"]["RunBudget"];
             /** @description With a trigger from a connection, unless it is paused. */
             polling?: components["schemas"]["Polling"];
+            /** @description The instruction is a text for the user, which each run sends as a notice. No model is asked. */
+            reminder?: boolean;
             /** @description The webhook's secret, only in the response that made it. */
             secret?: string;
             spent_today: components["schemas"]["Charge"];
@@ -2338,6 +2359,8 @@ export interface components {
             notify_finished?: boolean;
             per_day?: components["schemas"]["DayBudget"];
             per_run?: components["schemas"]["RunBudget"];
+            /** @description The instruction is a text for the user, which each run sends as a notice. No model is asked. */
+            reminder?: boolean;
             trigger: components["schemas"]["Trigger"];
             /** @description The absolute path of a trusted folder. */
             workspace?: string;
@@ -2347,7 +2370,7 @@ export interface components {
             /** Format: int64 */
             id: number;
             /** @enum {string} */
-            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "review" | "finished" | "disconnected" | "unchecked" | "passed_over" | "full";
+            kind: "parked" | "failed" | "paused" | "day_budget" | "vault_locked" | "signed_out" | "review" | "finished" | "disconnected" | "unchecked" | "passed_over" | "full" | "reminder";
             /** @description The automation's name at the time. */
             name: string;
             /** @description Why it did not reach the desktop or the webhook. */
@@ -2355,7 +2378,7 @@ export interface components {
             problem_msg?: components["schemas"]["Msg"];
             read: boolean;
             run?: string;
-            /** @description In English. */
+            /** @description In English, or a reminder's own text. */
             text: string;
             /** Format: date-time */
             time: string;
@@ -2465,6 +2488,8 @@ export interface components {
             notify_finished?: boolean;
             per_day?: components["schemas"]["DayBudget"];
             per_run?: components["schemas"]["RunBudget"];
+            /** @description The instruction is a text for the user, which each run sends as a notice. No model is asked. */
+            reminder?: boolean;
             trigger: components["schemas"]["Trigger"];
             /** @description The absolute path of a trusted folder. */
             workspace?: string;
@@ -3205,6 +3230,7 @@ export interface components {
             memory?: components["schemas"]["MemoryChange"];
             post?: components["schemas"]["Post"];
             remote?: components["schemas"]["Remote"];
+            schedule?: components["schemas"]["Schedule"];
             send?: components["schemas"]["Send"];
             sensitive_reads?: string[];
             unprotected?: components["schemas"]["Unprotected"][];
@@ -4527,7 +4553,7 @@ export interface components {
             tool: string;
             why?: string;
             /** @enum {string} */
-            why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "no_undo" | "git_control" | "outdated_sandbox";
+            why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "marked_schedule" | "no_undo" | "git_control" | "outdated_sandbox";
             why_msg?: components["schemas"]["Msg"];
         };
         QuestionEvent: {
@@ -4942,12 +4968,37 @@ export interface components {
                 [key: string]: string;
             };
         };
+        Schedule: {
+            /** @description The ID of the automation that is deleted with its history. Absent for a new one. */
+            cancels?: string;
+            name: string;
+            next?: string[];
+            /** @description Absent for a reminder, which uses no model. */
+            task?: components["schemas"]["ScheduledTask"];
+            text: string;
+            when: string;
+            when_msg?: components["schemas"]["Msg"];
+        };
         SchedulePreview: {
             cron: string;
             /** @description The next five. */
             next: components["schemas"]["DueTime"][];
             /** @description Local stands for the machine's. */
             zone: string;
+        };
+        ScheduledTask: {
+            /** Format: int64 */
+            day_tokens: number;
+            grants?: string[];
+            /**
+             * Format: int64
+             * @description How long each run may work.
+             */
+            minutes: number;
+            model: string;
+            /** Format: int64 */
+            run_tokens: number;
+            workspace?: string;
         };
         SearchDraft: {
             base_url?: string;
@@ -5198,6 +5249,8 @@ export interface components {
              * @description With minute or hour: how many, which must divide the hour or the day. Default: 1.
              */
             interval?: number;
+            /** @description A single date and time, as 2027-03-01 15:00, in place of every and cron. */
+            once?: string;
             /** @description With week. */
             weekdays?: ("mon" | "tue" | "wed" | "thu" | "fri" | "sat" | "sun")[];
             /** @description An IANA name such as Europe/Berlin. Default: the machine's. */
@@ -6845,6 +6898,39 @@ export interface operations {
             };
         };
     };
+    downloadFile: {
+        parameters: {
+            query: {
+                path: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     lookUpFiles: {
         parameters: {
             query?: never;
@@ -7921,7 +8007,7 @@ export interface operations {
             query: {
                 /** @description An absolute path, or one under ~. */
                 workspace?: string;
-                /** @description In place of workspace: the file is in this conversation's workspace or temporary folder. */
+                /** @description In place of workspace: the file is in this conversation's workspace, scratch folder or temporary folder. */
                 conversation?: string;
                 path: string;
                 page: number;
@@ -7957,7 +8043,7 @@ export interface operations {
             query: {
                 /** @description An absolute path, or one under ~. */
                 workspace?: string;
-                /** @description In place of workspace: the file is in this conversation's workspace or temporary folder. */
+                /** @description In place of workspace: the file is in this conversation's workspace, scratch folder or temporary folder. */
                 conversation?: string;
                 path: string;
             };

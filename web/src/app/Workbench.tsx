@@ -14,6 +14,7 @@ import { EmptyState } from '../ui/States'
 import { appCommands } from './appCommands'
 import { Sidebar } from './Sidebar'
 import { t } from './strings'
+import { DueReminders } from './DueReminders'
 import { WaitingAlerts } from './WaitingAlerts'
 
 const ReviewPage = lazy(async () => ({ default: (await import('../review/ReviewPage')).ReviewPage }))
@@ -87,6 +88,7 @@ export function Workbench() {
         </Switch>
       </Boundary>
       <WaitingAlerts />
+      <DueReminders />
     </div>
   )
 }

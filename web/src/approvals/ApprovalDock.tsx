@@ -29,7 +29,7 @@ export function ApprovalDock({ conversation }: { conversation: Conversation }) {
 
 export function headline({ effects, tool, why_code }: Question) {
   const { command, commit, post, remote, memory, send, host_access, browser, ...others } = effects
-  const { files, sensitive_reads, unprotected, ...rest } = others
+  const { files, sensitive_reads, schedule, unprotected, ...rest } = others
   rest satisfies NoKindLeft<typeof rest>
   if (why_code === 'no_undo') return t('askNoUndo')
   if (effects.command?.input) return t('askInput')
@@ -38,6 +38,7 @@ export function headline({ effects, tool, why_code }: Question) {
   if (post) return t('askPost', { action: say(post.action_msg ?? post.action) })
   if (remote) return t('askRemote', { tool: remote.tool, server: remote.server })
   if (memory) return t(memory.whole ? 'askWholeMemory' : 'askMemory')
+  if (schedule) return t(schedule.cancels ? 'askCancel' : schedule.task ? 'askSchedule' : 'askReminder')
   if (send) return t('askSend', { host: send.host })
   if (host_access) return host_access.registries ? t('askRegistries') : t('askHost', { host: host_access.host })
   if (browser) return browser.host ? t('askSend', { host: browser.host }) : t('askBrowser')

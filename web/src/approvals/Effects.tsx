@@ -8,13 +8,14 @@ import { ExactText } from '../ui/ExactText'
 import { Badge, Callout } from '../ui/States'
 import { Post } from './Post'
 import { joinArgv } from './quote'
+import { Schedule } from './Schedule'
 import { t } from './strings'
 
 /** All that an action would do, uncut. It is drawn from the effects alone, never from the model's description. */
 export function Effects({ effects }: { effects: Schemas['Effects'] }) {
   const warnings = (effects.warnings_msg ?? effects.warnings)?.map((warning) => say(warning))
   const { sensitive_reads, command, commit, send, host_access, browser, ...others } = effects
-  const { post, remote, memory, files, unprotected, ...rest } = others
+  const { post, remote, memory, schedule, files, unprotected, ...rest } = others
   rest satisfies NoKindLeft<typeof rest>
   return (
     <>
@@ -46,6 +47,7 @@ export function Effects({ effects }: { effects: Schemas['Effects'] }) {
         </dl>
       )}
       {post && <Post post={post} />}
+      {schedule && <Schedule schedule={schedule} />}
       {remote && <Remote remote={remote} />}
       <Diffs files={memory ? [memory.file] : files} />
     </>

@@ -52,7 +52,7 @@ export function AutomationPage({ id }: { id: string }) {
                 </div>
               )}
               {latest && !isOpen(latest) && <SuggestedRules key={latest.id} automation={automation} run={latest} />}
-              <Subsection title={t(automation.goal ? 'objective' : 'instruction')}>
+              <Subsection title={t(automation.reminder ? 'reminder' : automation.goal ? 'objective' : 'instruction')}>
                 <p className="prose">{automation.instruction}</p>
               </Subsection>
               <Subsection title={t('history')}>
@@ -97,7 +97,12 @@ function Actions({ automation }: { automation: Automation }) {
     <PageActions
       actions={[
         { label: t('edit'), icon: Pencil, button: 'ghost', run: () => navigate(routes.automation(id, 'edit')) },
-        { label: t('trial'), icon: FlaskConical, button: 'secondary', run: () => openTrial(automation) },
+        !automation.reminder && {
+          label: t('trial'),
+          icon: FlaskConical,
+          button: 'secondary',
+          run: () => openTrial(automation),
+        },
         { label: t('runNow'), icon: Play, button: 'primary', run: () => runNow(id) },
         paused
           ? { label: t('resume'), icon: Power, run: () => turn(id, 'resume') }

@@ -12,9 +12,8 @@ import { AutomationList, Templates } from './AutomationList'
 import { AutomationPage } from './AutomationPage'
 import { EditAutomation, NewAutomation } from './Editor'
 import { Inbox } from './Inbox'
-import { useInboxCount } from './inboxQuery'
+import { noticesQuery, useInboxCount } from './inboxQuery'
 import { Notices } from './Notices'
-import { noticesQuery } from './queries'
 import { t } from './strings'
 
 const tabs = ['inbox', 'notices', 'templates'] as const

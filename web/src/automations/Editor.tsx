@@ -99,7 +99,7 @@ function Editor({ initial, saved, template = 'nothing', needsFolder }: EditorPro
       title={saved ? t('editNamed', { name: saved.name }) : t('newAutomation')}
       back={saved ? routes.automation(saved.id) : routes.automations()}
       action={t(saved ? 'save' : 'create')}
-      otherAction={saved ? undefined : t('tryFirst')}
+      otherAction={saved || form.reminder ? undefined : t('tryFirst')}
       saving={save}
       onCancel={discard}
       onSubmit={save.mutate}
@@ -115,39 +115,66 @@ function Editor({ initial, saved, template = 'nothing', needsFolder }: EditorPro
         />
         <TextArea
           required
-          label={t('instruction')}
+          label={t(form.reminder ? 'reminderText' : 'instruction')}
           placeholder={t('instructionExample')}
           value={form.instruction}
           onChange={(event) => set({ instruction: event.target.value })}
         />
-        <FolderField
-          required={needsFolder || form.asGoal || form.kind === 'files'}
-          value={form.workspace}
-          onChange={(workspace) => set({ workspace })}
-        />
-        <ModelFields value={form.model} onChange={(model) => set({ model: { effort: form.model.effort, ...model } })} />
         <Checkbox
-          label={t('asGoal')}
-          hint={t('asGoalHint')}
-          checked={form.asGoal}
-          onChange={(event) => set({ asGoal: event.target.checked })}
+          label={t('reminder')}
+          hint={t('reminderHint')}
+          checked={form.reminder}
+          onChange={(event) => set({ reminder: event.target.checked })}
         />
-        {form.asGoal && (
-          <>
-            <ChecksField workspace={form.workspace} value={form.checks} onChange={(checks) => set({ checks })} />
-            <MayChangeField value={form.mayChange} onChange={(mayChange) => set({ mayChange })} />
-            <Checkbox
-              label={t('worktree')}
-              hint={t('worktreeHint')}
-              checked={form.worktree}
-              onChange={(event) => set({ worktree: event.target.checked })}
-            />
-          </>
-        )}
+        {!form.reminder && <WorkFields form={form} set={set} needsFolder={needsFolder} />}
       </Section>
       <Section title={t('when')}>
         <TriggerFields form={form} set={set} />
       </Section>
+      {!form.reminder && <Limits form={form} set={set} />}
+    </FormPage>
+  )
+}
+
+interface FieldsProps {
+  form: Form
+  set: (change: Partial<Form>) => void
+}
+
+function WorkFields({ form, set, needsFolder }: FieldsProps & { needsFolder?: boolean }) {
+  return (
+    <>
+      <FolderField
+        required={needsFolder || form.asGoal || form.kind === 'files'}
+        value={form.workspace}
+        onChange={(workspace) => set({ workspace })}
+      />
+      <ModelFields value={form.model} onChange={(model) => set({ model: { effort: form.model.effort, ...model } })} />
+      <Checkbox
+        label={t('asGoal')}
+        hint={t('asGoalHint')}
+        checked={form.asGoal}
+        onChange={(event) => set({ asGoal: event.target.checked })}
+      />
+      {form.asGoal && (
+        <>
+          <ChecksField workspace={form.workspace} value={form.checks} onChange={(checks) => set({ checks })} />
+          <MayChangeField value={form.mayChange} onChange={(mayChange) => set({ mayChange })} />
+          <Checkbox
+            label={t('worktree')}
+            hint={t('worktreeHint')}
+            checked={form.worktree}
+            onChange={(event) => set({ worktree: event.target.checked })}
+          />
+        </>
+      )}
+    </>
+  )
+}
+
+function Limits({ form, set }: FieldsProps) {
+  return (
+    <>
       <Section title={t('budgets')} hint={t('budgetsHint')}>
         <BudgetFields
           legend={t('perRun')}
@@ -184,6 +211,6 @@ function Editor({ initial, saved, template = 'nothing', needsFolder }: EditorPro
           onChange={(event) => set({ notifyFinished: event.target.checked })}
         />
       </Section>
-    </FormPage>
+    </>
   )
 }

@@ -17,8 +17,9 @@ import { ErrorNote } from '../ui/States'
 import { Switch } from '../ui/Switch'
 import { toast } from '../ui/toast'
 import { withVault } from '../vault/withVault'
+import { noticesQuery } from './inboxQuery'
 import { t } from './noticeStrings'
-import { channelsQuery, noticesQuery } from './queries'
+import { channelsQuery } from './queries'
 
 export function Notices() {
   const notices = useQuery(noticesQuery)
@@ -58,7 +59,8 @@ function Notice({ notice }: { notice: Schemas['AutomationNotice'] }) {
           <span className="notice-dot unread" role="img" aria-label={t('unread')} />
         )}
         <div className="grow prose">
-          <span className="list-title">{name}</span> <span className="muted">{t(`kind_${kind}`)}</span>
+          <span className="list-title">{kind === 'reminder' ? notice.text : name}</span>{' '}
+          <span className="muted">{t(`kind_${kind}`)}</span>
           {problem && <p className="caution small">{t('undelivered', { problem })}</p>}
         </div>
         <span className="list-figure">

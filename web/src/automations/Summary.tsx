@@ -11,9 +11,8 @@ import { describeInterval, formatDue, useTriggerText } from './triggers'
 
 /** When an automation runs, what it may spend and what it may do. */
 export function Summary({ automation }: { automation: Automation }) {
-  const { trigger, next, polling, webhook_url: url, workspace, model, goal, grants = [], approval } = automation
+  const { trigger, next, polling, webhook_url: url } = automation
   const when = useTriggerText(trigger)
-  const broad = approvalModes().find(({ value }) => value === approval && value !== 'ask')
   return (
     <>
       <Subsection title={t('trigger')}>
@@ -25,6 +24,16 @@ export function Summary({ automation }: { automation: Automation }) {
         </div>
         {url && <Copyable label={t('address')} text={url} />}
       </Subsection>
+      {!automation.reminder && <Work automation={automation} />}
+    </>
+  )
+}
+
+function Work({ automation }: { automation: Automation }) {
+  const { workspace, model, goal, grants = [], approval } = automation
+  const broad = approvalModes().find(({ value }) => value === approval && value !== 'ask')
+  return (
+    <>
       <Subsection title={t('budget')}>
         {(['tokens', 'cost'] as const).map((unit) => {
           const limit = automation.per_day?.[unit]

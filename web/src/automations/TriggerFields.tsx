@@ -12,6 +12,7 @@ import { formatDue, weekdays } from './triggers'
 import { t } from './triggerStrings'
 
 export function TriggerFields({ form, set }: { form: Form; set: (change: Partial<Form>) => void }) {
+  if (form.reminder) return <ScheduleFields value={form.schedule} onChange={(schedule) => set({ schedule })} />
   return (
     <>
       <Segmented
@@ -56,7 +57,7 @@ export function TriggerFields({ form, set }: { form: Form; set: (change: Partial
   )
 }
 
-const repeats = ['minute', 'hour', 'day', 'weekday', 'week', 'month', 'cron'] as const
+const repeats = ['once', 'minute', 'hour', 'day', 'weekday', 'week', 'month', 'cron'] as const
 const upTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1)
 const divisors = (whole: number) => upTo(whole - 1).filter((number) => whole % number === 0)
 
@@ -74,7 +75,7 @@ function ScheduleFields({ value, onChange }: ValueProps<ScheduleForm>) {
   const zones = useId()
   const set = (change: Partial<ScheduleForm>) => onChange({ ...value, ...change })
   const timetable = toTimetable(value)
-  const preview = useQuery(previewQuery(timetable))
+  const preview = useQuery({ ...previewQuery(timetable), enabled: timetable.once !== '' })
   const { every } = value
   const repeat = (chosen: ScheduleForm['every']) =>
     set({
@@ -114,6 +115,15 @@ function ScheduleFields({ value, onChange }: ValueProps<ScheduleForm>) {
             label={t('at')}
             value={value.at}
             onChange={(event) => set({ at: event.target.value })}
+          />
+        )}
+        {every === 'once' && (
+          <TextField
+            required
+            type="datetime-local"
+            label={t('onceAt')}
+            value={value.once}
+            onChange={(event) => set({ once: event.target.value })}
           />
         )}
         {every === 'cron' && (
@@ -162,20 +172,23 @@ function ScheduleFields({ value, onChange }: ValueProps<ScheduleForm>) {
         <div className="next-runs small">
           <span className="muted">{t('nextRuns')}</span>
           <ol className="plain-list" aria-label={t('nextRuns')}>
-            {preview.data?.next.map(({ at, shifted }) => (
-              <li key={at}>
-                {formatDue(at, true)} {shifted && <span className="caution">{t('shifted')}</span>}
-              </li>
-            ))}
+            {timetable.once !== '' &&
+              preview.data?.next.map(({ at, shifted }) => (
+                <li key={at}>
+                  {formatDue(at, true)} {shifted && <span className="caution">{t('shifted')}</span>}
+                </li>
+              ))}
           </ol>
         </div>
       )}
-      <Checkbox
-        label={t('catchUp')}
-        hint={t('catchUpHint')}
-        checked={value.catch_up === 'once'}
-        onChange={(event) => set({ catch_up: event.target.checked ? 'once' : 'skip' })}
-      />
+      {every !== 'once' && (
+        <Checkbox
+          label={t('catchUp')}
+          hint={t('catchUpHint')}
+          checked={value.catch_up === 'once'}
+          onChange={(event) => set({ catch_up: event.target.checked ? 'once' : 'skip' })}
+        />
+      )}
     </>
   )
 }

@@ -8,6 +8,7 @@ const triggers: Schemas['Trigger'][] = [
   { kind: 'connection', connection: { trigger: 'slack_mention', query: 'in:#support', minutes: 7 } },
   { kind: 'files', files: { patterns: ['inbox/', '!*.tmp'], quiet_ms: 500 } },
   { kind: 'schedule', schedule: { cron: '5 4 * * sun', zone: 'Asia/Seoul', catch_up: 'skip' } },
+  { kind: 'schedule', schedule: { once: '2027-03-01 15:00', zone: 'Asia/Seoul' } },
   { kind: 'schedule', schedule: { every: 'minute', interval: 15 } },
   { kind: 'schedule', schedule: { every: 'week', weekdays: ['tue', 'sat'], at: '17:30' } },
   { kind: 'schedule', schedule: { every: 'month', day: 28, at: '00:00' } },

@@ -7,13 +7,16 @@ import type { Timetable } from './queries'
 type Draft = Schemas['AutomationDraft']
 type Trigger = Schemas['Trigger']
 
-export type ScheduleForm = Required<Omit<Timetable, 'every'>> & { every: NonNullable<Timetable['every']> | 'cron' }
+export type ScheduleForm = Required<Omit<Timetable, 'every'>> & {
+  every: NonNullable<Timetable['every']> | 'cron' | 'once'
+}
 
 export type ConnectionForm = Required<Schemas['WatchedConnection']>
 
 export interface Form {
   name: string
   instruction: string
+  reminder: boolean
   workspace: string
   model: Schemas['ChosenModel']
   asGoal: boolean
@@ -45,6 +48,7 @@ export function toForm(draft: Draft, zone: string): Form {
   return {
     name: draft.name,
     instruction: draft.instruction,
+    reminder: draft.reminder ?? false,
     workspace: draft.workspace ?? '',
     model: draft.model ?? {},
     asGoal: Boolean(draft.goal),
@@ -53,7 +57,7 @@ export function toForm(draft: Draft, zone: string): Form {
     worktree: draft.goal?.worktree ?? false,
     kind,
     schedule: {
-      every: schedule?.cron ? 'cron' : 'day',
+      every: schedule?.once ? 'once' : schedule?.cron ? 'cron' : 'day',
       interval: 1,
       weekdays: ['mon'],
       day: 1,
@@ -61,6 +65,7 @@ export function toForm(draft: Draft, zone: string): Form {
       zone,
       catch_up: 'once',
       ...schedule,
+      once: schedule?.once?.trim().replace(' ', 'T') ?? '',
       // A time field takes only hours of two digits.
       at: schedule?.at?.trim().padStart(5, '0') ?? '09:00',
     },
@@ -76,18 +81,32 @@ export function toForm(draft: Draft, zone: string): Form {
   }
 }
 
-export function toTimetable({ every, interval, at, weekdays, day, cron, zone, catch_up }: ScheduleForm): Timetable {
+export function toTimetable({
+  every,
+  once,
+  interval,
+  at,
+  weekdays,
+  day,
+  cron,
+  zone,
+  catch_up,
+}: ScheduleForm): Timetable {
   const common = { zone: zone.trim() || undefined, catch_up: catch_up === 'once' ? undefined : catch_up }
+  if (every === 'once') return { once: once.replace('T', ' '), zone: common.zone }
   if (every === 'cron') return { cron, ...common }
   if (every === 'minute' || every === 'hour') return { every, interval, ...common }
   return { every, at, ...(every === 'week' && { weekdays }), ...(every === 'month' && { day }), ...common }
 }
 
 export function toDraft(form: Form): Draft {
-  const { kind } = form
+  const { kind, name, instruction } = form
+  if (form.reminder) {
+    return { name, instruction, reminder: true, trigger: { kind: 'schedule', schedule: toTimetable(form.schedule) } }
+  }
   return {
-    name: form.name,
-    instruction: form.instruction,
+    name,
+    instruction,
     workspace: form.workspace,
     model: form.model,
     goal: form.asGoal

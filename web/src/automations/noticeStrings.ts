@@ -17,6 +17,7 @@ export const t = defineStrings(
     kind_signed_out: 'was refused by a service: a key or a sign-in is no longer valid.',
     kind_review: 'left work for you to review.',
     kind_finished: 'finished.',
+    kind_reminder: '(reminder)',
     kind_disconnected: 'needs a connection that was removed, switched off or made read-only.',
     kind_unchecked: 'cannot check its trigger’s service.',
     kind_full: 'has too many runs waiting, and takes no more until some have ended.',
@@ -31,7 +32,8 @@ export const t = defineStrings(
     setUp: 'Set up',
     remove: 'Remove',
     url: 'Webhook URL',
-    urlHint: 'It is kept in the vault. A notice holds the automation’s name, and nothing that a run read or wrote.',
+    urlHint:
+      'It is kept in the vault. A notice holds the automation’s name or a reminder’s text, and nothing that a run read or wrote.',
   },
   {
     notices: '알림',
@@ -40,6 +42,7 @@ export const t = defineStrings(
     markRead: '모두 읽음으로 표시',
     unread: '읽지 않음',
     undelivered: '전달하지 못함: {{problem}}',
+    kind_reminder: '(리마인더)',
     kind_parked: '승인을 요청했습니다.',
     kind_failed: '실행을 끝내지 못했습니다.',
     kind_paused: '일을 할 수 없어 일시 중지되었습니다.',

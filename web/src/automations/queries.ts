@@ -28,11 +28,6 @@ export const runsQuery = (id: string) =>
     ...paged,
   })
 
-export const noticesQuery = queryOptions({
-  queryKey: ['automations', 'notices'],
-  queryFn: () => all((query) => api.GET('/api/v1/notices', { params: { query } })),
-})
-
 export const channelsQuery = queryOptions({
   queryKey: ['automations', 'channels'],
   queryFn: () => data(api.GET('/api/v1/notices/channels')),

@@ -31,13 +31,24 @@ export const formatDue = (time: string, asWritten = false) =>
     timeZoneName: asWritten ? undefined : 'short',
   })
 
-function describeTimetable({ every, interval = 1, at = '', weekdays: days = [], day = 1, cron = '', zone }: Timetable) {
+function describeTimetable({
+  every,
+  interval = 1,
+  at = '',
+  weekdays: days = [],
+  day = 1,
+  cron = '',
+  once,
+  zone,
+}: Timetable) {
   const names = weekdays.filter((name) => days.includes(name)).map((name) => t(name))
-  const words = !every
-    ? t('byCron', { cron })
-    : (every === 'minute' || every === 'hour') && interval > 1
-      ? t(`each_${every}s`, { interval })
-      : t(`each_${every}`, { at, day, days: names.join(', ') })
+  const words = once
+    ? t('byOnce', { once })
+    : !every
+      ? t('byCron', { cron })
+      : (every === 'minute' || every === 'hour') && interval > 1
+        ? t(`each_${every}s`, { interval })
+        : t(`each_${every}`, { at, day, days: names.join(', ') })
   return zone && zone !== browserZone() ? `${words} (${zone})` : words
 }
 

@@ -57,7 +57,8 @@ function Chat({ conversation }: { conversation: Conversation }) {
   const { id, settings } = conversation
   const { hasFolder, takesMessages } = useGoalOf(conversation)
   const workspace = hasFolder ? conversation.workspace : ''
-  const answersOf = useMemo(() => ({ conversation: id, workspace }), [id, workspace])
+  const scratch = conversation.workspace === ''
+  const answersOf = useMemo(() => ({ conversation: id, workspace, scratch }), [id, workspace, scratch])
   const [query] = useSearchParams()
   useCommands(
     [

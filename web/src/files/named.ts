@@ -5,7 +5,7 @@ import { api, data, inConversation } from '../api/client'
 import type { Schemas } from '../api/types'
 
 /** The conversation whose answers are being drawn. Its workspace is empty if the page has no side panel. */
-export const AnswersOf = createContext({ conversation: '', workspace: '' })
+export const AnswersOf = createContext({ conversation: '', workspace: '', scratch: false })
 
 const maxNames = 200
 const batches = new Map<string, { names: string[]; answer: Promise<Schemas['NamedFiles']> }>()

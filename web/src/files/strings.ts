@@ -4,6 +4,7 @@ export const t = defineStrings(
   'files',
   {
     panel: 'Folder',
+    downloadNamed: 'Download {{name}}',
     files: 'Files',
     changes: 'Changes',
     git: 'Git',
@@ -75,6 +76,7 @@ export const t = defineStrings(
   },
   {
     panel: '폴더',
+    downloadNamed: '{{name}} 내려받기',
     files: '파일',
     changes: '변경',
     git: 'Git',
