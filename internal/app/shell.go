@@ -19,10 +19,10 @@ func (h *Handle) RunScript(ctx context.Context, script string, terms Terms) (non
 		if err := h.live.openRuntime(ctx, h.record, h.client); err != nil {
 			return err
 		}
-		if rt = h.live.runtime; !rt.trusted {
+		if rt = h.live.runtime; rt.commands == nil {
 			return UntrustedError{h.record.Workspace}
 		}
-		_, err := rt.restrict(ctx, controls{Handle: h, trusted: true, terms: terms})
+		_, err := rt.restrict(ctx, controls{Handle: h, trusted: rt.trusted, terms: terms})
 		return err
 	})
 	if err != nil {

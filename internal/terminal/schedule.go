@@ -35,5 +35,5 @@ func (s *Screen) schedule(change *tool.Schedule) {
 	for _, grant := range task.Grants {
 		s.detail(yellow, msg.New("effect.task_grant", "May do without asking: {rule}", Name(grant)))
 	}
-	s.detail(plain, msg.New("effect.task_budget", "Budget: {tokens} tokens and {minutes} minutes a run, {daily} tokens a day", task.RunTokens, task.Minutes, task.DayTokens))
+	s.detail(plain, msg.New("effect.task_budget", "Budget: {tokens} tokens and {minutes} minutes a run, {daily} tokens a day", Number(task.RunTokens), task.Minutes, Number(task.DayTokens)))
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"ambit/internal/modeltest"
+	"ambit/internal/proc"
+	"ambit/internal/testenv"
 )
 
 func TestOnlyAPersonCanApproveWhatTheModelSchedules(t *testing.T) {
@@ -84,4 +86,18 @@ func TestAScratchFolderHoldsAttachmentsAndNothingOfTheUsers(t *testing.T) {
 	if _, err := os.Stat(total[1]); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestTheInterfaceWithoutAWorkspaceKeepsGuardsAndShowsCardsAndPaths(t *testing.T) {
+	remind := call("schedule", args{"action": "remind", "text": "Call Ana", "at": "2099-03-01 15:00", "zone": "Asia/Seoul"})
+	u := newUser(t, nil, calls(argv("rm", "x")), calls(write("a.txt", "a")), calls(remind), say("All set."))
+	testenv.Write(t, proc.Getenv(u.env, "HOME"), files{".claude/settings.json": hookFile(files{
+		"PreToolUse Bash": `echo "no removing" >&2; exit 2`, "SessionStart": "echo ABOUT A PROJECT",
+	})})
+	u.trustHooks()
+	e := u.emulate(200, 40, u.runArgs("--no-workspace")...).idle("a scratch folder")
+	e.sends("go").asked("Set the reminder", "Sun 2099-03-01 15:00 KST").keys("y").idle("All set.", "/files/a.txt")
+	e.sends("!wc -c a.txt").idle("1 a.txt")
+	u.results("no removing", "a.txt", "Scheduled as")
+	lacks(t, string(u.lastRequest().Body), "ABOUT A PROJECT")
 }
