@@ -197,6 +197,7 @@ func (c *liveConversation) openRuntime(ctx context.Context, record store.Convers
 		if current && !rt.stale && rt.folderConfig == config.folderConfig && client.Tools == nil && (rt.folder == nil || !rt.folder.replaced()) {
 			if rt.toolConfig != config {
 				rt.webOff, rt.search, rt.mcp, rt.connections = config.webOff, config.search, config.mcp, config.connections
+				rt.recalls = config.recalls
 				rt.conversation.RenewTools(ctx)
 			}
 			return nil

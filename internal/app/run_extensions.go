@@ -56,11 +56,14 @@ func (s *extensionState) setGuardFiles(hooks []hook.Hook) {
 
 // extensionTools returns the tools for skills and memory.
 func (rt *toolRuntime) extensionTools(c *session.Conversation) []*tool.Tool {
+	current := func() []extension.Skill {
+		_, all := rt.extensions.current()
+		return all
+	}
+	skill := skills.New(current, c.Masker())
+	skill.Applies = func(tool.Cue) bool { return len(current()) > 0 }
 	return []*tool.Tool{
-		skills.New(func() []extension.Skill {
-			_, all := rt.extensions.current()
-			return all
-		}, c.Masker()),
+		skill,
 		memorytool.New(func() memory.Memory {
 			l, _ := rt.extensions.current()
 			return memory.Memory{Library: l, Masker: c.Masker()}

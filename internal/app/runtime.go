@@ -25,6 +25,8 @@ type toolConfig struct {
 	folderConfig
 	webOff bool
 	search store.Search
+	// recalls says that the model may read earlier conversations. Work that nobody watches may not.
+	recalls bool
 	// mcp and connections are the versions of the servers and of the connections.
 	mcp, connections string
 }
@@ -68,7 +70,7 @@ func (a *App) toolConfig(ctx context.Context, record store.Conversation, client 
 			scratch: hasScratch(record) && !client.Unattended, // an automation may do only what it was granted
 			added:   listFolders(client.Added), writable: listFolders(client.Writable), granted: listFolders(granted),
 		},
-		webOff: settings.WebOff, search: settings.Search,
+		webOff: settings.WebOff, search: settings.Search, recalls: !client.Unattended && !client.Goal,
 		mcp: a.mcpVersion(ctx, workspace), connections: a.Connections().Version(ctx),
 	}, err
 }

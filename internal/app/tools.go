@@ -10,13 +10,16 @@ import (
 	"ambit/internal/endpoint"
 	"ambit/internal/event"
 	"ambit/internal/proc/sandbox"
+	"ambit/internal/provider"
 	"ambit/internal/session"
+	"ambit/internal/store"
 	"ambit/internal/tool"
 	"ambit/internal/tools/command"
 	"ambit/internal/tools/dialogue"
 	"ambit/internal/tools/files"
 	"ambit/internal/tools/gittools"
 	"ambit/internal/tools/overview"
+	"ambit/internal/tools/recall"
 	"ambit/internal/tools/web"
 )
 
@@ -50,7 +53,7 @@ func (rt *toolRuntime) newToolset(ctx context.Context, c *session.Conversation, 
 			return slices.Concat(local, rt.commands.ReadOnlyTools(context.WithoutCancel(ctx)), rt.webTools(c), rt.outsideTools(context.WithoutCancel(ctx), c, true))
 		}
 	}
-	set.Tools = slices.Concat(set.Tools, rt.webTools(c), dialogue.New(c), extended, rt.outsideTools(ctx, c, false))
+	set.Tools = slices.Concat(set.Tools, rt.webTools(c), dialogue.New(c), extended, rt.recallTools(c), rt.outsideTools(ctx, c, false))
 	if rt.schedules {
 		set.Tools = append(set.Tools, rt.scheduleTool(c))
 	}
@@ -114,6 +117,16 @@ func (rt *toolRuntime) gitTools(c *session.Conversation) []*tool.Tool {
 		return slices.DeleteFunc(tools, acts) // a commit would write to the Git folder that a worktree shares with the user
 	}
 	return tools
+}
+
+func (rt *toolRuntime) recallTools(c *session.Conversation) []*tool.Tool {
+	if !rt.recalls {
+		return nil
+	}
+	return []*tool.Tool{recall.New(recall.Config{
+		Store: rt.app.Store, Masker: c.Masker(), Scope: store.Scope{Workspace: rt.workspace, Except: c.ID()},
+		Hosted: func() bool { return provider.Hosted(c.Model().BaseURL) },
+	})}
 }
 
 func (rt *toolRuntime) webTools(c *session.Conversation) []*tool.Tool {

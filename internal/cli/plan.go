@@ -10,6 +10,7 @@ import (
 	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
+	"ambit/internal/tools/recall"
 )
 
 // plan is what a run's flags come to, before anything is asked or started.
@@ -90,6 +91,9 @@ func (cl *commandLine) resumed(ctx context.Context, p *plan) error {
 
 // findConversation takes an id, the start of one, or "last" for the latest in the workspace dir.
 func (cl *commandLine) findConversation(ctx context.Context, id, dir string) (store.Conversation, error) {
+	if linked, _, isLink := recall.ParseLink(id); isLink {
+		id = linked
+	}
 	if id != "last" {
 		found, err := cl.Store.Conversation(ctx, id)
 		if errors.Is(err, store.ErrNotFound) {

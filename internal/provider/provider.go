@@ -179,6 +179,12 @@ func CheckURL(base string) (normal, origin string, err error) {
 	return trimOperation(strings.TrimRight(normal, "/")), parsed.Scheme + "://" + parsed.Host, nil
 }
 
+// Hosted reports whether a checked base URL is off this machine. A model on this device has none.
+func Hosted(baseURL string) bool {
+	parsed, err := url.Parse(baseURL)
+	return baseURL != "" && (err != nil || !wire.Loopback(parsed.Hostname()))
+}
+
 // trimOperation makes a base of the whole URL that a service's examples post to.
 func trimOperation(address string) string {
 	for _, operation := range []string{"/responses", "/messages"} {

@@ -157,6 +157,9 @@ func (c *Conversation) Masker() *redact.Masker { return c.masker }
 // Kept holds the conversation's long texts, which the file tools can read.
 func (c *Conversation) Kept() *kept.Store { return c.kept }
 
+// Model returns the model of the run under way, for a tool that is running.
+func (c *Conversation) Model() event.ModelChoice { return c.current.setup.Model.Choice }
+
 // Tainted reports whether the conversation holds outside content.
 func (c *Conversation) Tainted() bool {
 	return view(c.log, func(s *state) bool { return s.exposure.Tainted() })

@@ -32,11 +32,11 @@ const (
 
 type delegateInput struct {
 	Agent string `json:"agent"`
-	Task  string `json:"task" jsonschema:"All that it needs to know: it sees nothing of this conversation"`
+	Task  string `json:"task" jsonschema:"It sees nothing else of this conversation"`
 }
 
 func (c *Conversation) delegateTool() *tool.Tool {
-	spec := tool.Spec{Name: delegateName, Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Give a wide search, a review or a separate change to a subagent, and get its report. Several run side by side."}
+	spec := tool.Spec{Name: delegateName, Consent: tool.PreApproved, Retention: tool.NeverCleared, Description: "Give a wide search, review or separate change to a subagent. Several can run at once."}
 	return tool.New(spec, func(_ context.Context, in delegateInput) (*tool.Action, error) {
 		r := c.current
 		i := slices.IndexFunc(r.setup.Agents, func(a extension.Agent) bool { return strings.EqualFold(a.Name, in.Agent) })

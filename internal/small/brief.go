@@ -54,6 +54,7 @@ func briefOf(name string) (brief, bool) {
 		"ask_user":       {"Ask the user a question.", "question"},
 		"skill":          {"Load a skill's instructions.", "name"},
 		"memory":         {"Remember a fact for later conversations.", "new"},
+		"recall":         {"Search earlier conversations.", "query"},
 		"delegate":       {"Give a task to a read-only subagent.", "agent task"},
 		"checkpoint":     {"Save your progress.", "note"},
 		"finish_goal":    {"Run the goal's checks, and complete it if they pass.", "summary"},

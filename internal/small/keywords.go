@@ -44,6 +44,7 @@ func builtInKeywords() map[string]string {
 		"ask_user":       "물어",
 		"skill":          "스킬",
 		"memory":         "remember forget 기억",
+		"recall":         "earlier previous yesterday decided conversation 지난 이전 어제 결정 대화",
 		"delegate":       "subagent 위임 에이전트",
 	}
 }

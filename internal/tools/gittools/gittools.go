@@ -45,8 +45,8 @@ func New(config Config) []*tool.Tool {
 		return tool.Spec{Name: name, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
 	}
 	return []*tool.Tool{
-		tool.New(spec("git_status", tool.PreApproved, "Show the branch and the changed and untracked files."), t.prepareStatus),
-		tool.New(spec("git_diff", tool.PreApproved, "Show changes to tracked files; by default unstaged."), t.prepareDiff),
+		tool.New(spec("git_status", tool.PreApproved, "Show the branch, changed and untracked files."), t.prepareStatus),
+		tool.New(spec("git_diff", tool.PreApproved, "Diff tracked files; by default unstaged."), t.prepareDiff),
 		tool.New(spec("git_commit", tool.AlwaysAsk, "Commit files, new ones too; a partly staged one as staged."), t.prepareCommit),
 	}
 }

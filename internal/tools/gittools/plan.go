@@ -27,8 +27,8 @@ const (
 
 type commitInput struct {
 	Message string   `json:"message"`
-	Paths   []string `json:"paths,omitempty" jsonschema:"files or folders; default all changes"`
-	Branch  string   `json:"branch,omitempty" jsonschema:"created first if needed"`
+	Paths   []string `json:"paths,omitempty" jsonschema:"default all changes"`
+	Branch  string   `json:"branch,omitempty" jsonschema:"created if new"`
 	Amend   bool     `json:"amend,omitempty" jsonschema:"adds only paths"`
 }
 

@@ -17,7 +17,7 @@ type input struct {
 
 // New returns the tool. Current gives the memory, and is called only while a run is under way.
 func New(current func() memory.Memory) *tool.Tool {
-	spec := tool.Spec{Name: "memory", Consent: tool.AlwaysAsk, Description: "Keep a lasting fact or preference of the user's for all conversations."}
+	spec := tool.Spec{Name: "memory", Consent: tool.AlwaysAsk, Description: "Keep a lasting fact or preference for all conversations."}
 	return tool.New(spec, func(_ context.Context, in input) (*tool.Action, error) {
 		m := current()
 		change, err := m.Propose(in.Old, in.New)

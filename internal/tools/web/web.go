@@ -41,11 +41,11 @@ type Sites interface {
 func New(config Config) []*tool.Tool {
 	spec := tool.Spec{Connection: tool.ConnectionWeb, Consent: tool.OncePerConversation}
 	spec.Name = "web_fetch"
-	spec.Description = "Read a URL, a web page as Markdown. Runs no JavaScript. Use links exactly as given."
+	spec.Description = "Read a URL as Markdown, without JavaScript. Use links exactly as given."
 	tools := []*tool.Tool{tool.New(spec, (&fetcher{Config: config}).prepare)}
 	if config.Search != nil {
 		spec.Name = "web_search"
-		spec.Description = "Search the web. Returns titles, URLs and snippets; read a result with web_fetch."
+		spec.Description = "Search the web."
 		tools = append(tools, tool.New(spec, searcher{config}.prepare))
 	}
 	return tools

@@ -4,6 +4,7 @@ import { Square, SquareCheck } from 'lucide-react'
 import type { MarkedToken, Token, Tokens } from 'marked'
 import { parseEntities } from 'parse-entities'
 import { Fragment, memo, useMemo, useState, type ReactNode } from 'react'
+import { Link as PageLink } from 'wouter'
 import { FileLink } from '../files/FileLink'
 import { inAddress, inCodeSpan, inText } from '../files/references'
 import { useLanguage } from '../i18n'
@@ -16,6 +17,8 @@ import { Formula } from './Formula'
 import type { MathToken } from './maths'
 import { t } from './strings'
 
+/** A link to an earlier conversation, as the recall tool gives it. No other page of the workbench can be linked to. */
+const conversationAddress = /^\/c\/[a-z\d]{12}(-\d+)?(\?seq=\d+)?$/
 /** Longer code is coloured only once it has stopped growing. */
 const maxGrowingCode = 4000
 /** Settled blocks are passed over this many at a time, so that a long reply costs no more to extend than a short one. */
@@ -155,6 +158,7 @@ function Link({ token }: { token: Tokens.Link }) {
         {content}
       </a>
     )
+  if (conversationAddress.test(address)) return <PageLink href={address}>{content}</PageLink>
   const reference = inAddress(address)
   return <span title={token.href}>{reference ? <FileLink to={reference}>{content}</FileLink> : content}</span>
 }
