@@ -61,12 +61,18 @@ func (rt *toolRuntime) setup(ctx context.Context, choice event.ModelChoice) (ses
 	if err != nil {
 		return session.Setup{}, err
 	}
+	settings, err := rt.app.Store.Settings(ctx)
+	if err != nil {
+		return session.Setup{}, err
+	}
+	isGateway := target.BaseURL != "" && target.BaseURL == settings.SearchGateway
 	relayToken, _ := source.Providers.RelayTokenFor(ctx, target.BaseURL) // unlocking the endpoint has reported a failure
 	setup := session.Setup{
-		Context:       prompt.RunContext{Now: time.Now(), Zone: rt.app.ZoneName(), Workspace: rt.workspace, Trusted: rt.trusted},
-		Sandbox:       rt.level,
-		SavedProvider: slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == found.Name && p.BaseURL == found.BaseURL }),
-		Secrets:       slices.Concat(source.Providers.Secrets(), target.Secrets(), []string{relayToken}),
+		Context:          prompt.RunContext{Now: time.Now(), Zone: rt.app.ZoneName(), Workspace: rt.workspace, Trusted: rt.trusted},
+		Sandbox:          rt.level,
+		ProviderSearches: !settings.ProviderSearchOff && (target.OffersSearch() || isGateway),
+		SavedProvider:    slices.ContainsFunc(saved, func(p store.Provider) bool { return p.Name == found.Name && p.BaseURL == found.BaseURL }),
+		Secrets:          slices.Concat(source.Providers.Secrets(), target.Secrets(), []string{relayToken}),
 		OpenModel: func(ctx context.Context, name string) (session.Model, error) {
 			if name == "" || name == choice.Model {
 				return source.openModel(ctx, http, target, choice)

@@ -21,10 +21,25 @@ func (a *App) SetSearch(ctx context.Context, name, baseURL string, key func() (s
 	services := web.Services()
 	if i := slices.IndexFunc(services, func(service web.Service) bool { return service.Name == name }); i >= 0 {
 		search = store.Search{Service: name, BaseURL: cmp.Or(baseURL, services[i].BaseURL), HasKey: services[i].NeedsKey}
-	} else if name != "none" {
-		return endpoint.BadChoice(msg.New("app.unknown_search", "there is no search service {name:q}; use searxng, brave, tavily or none", name))
+	} else if name == "provider" || name == "none" {
+		return a.setProviderSearch(ctx, name == "provider", baseURL)
+	} else {
+		return endpoint.BadChoice(msg.New("app.unknown_search", "there is no search service {name:q}; use provider, searxng, brave, tavily or none", name))
 	}
 	return a.Providers.SetSearch(ctx, search, key)
+}
+
+// setProviderSearch removes any search service, and lets the model's provider search or not.
+func (a *App) setProviderSearch(ctx context.Context, on bool, gateway string) (err error) {
+	if gateway != "" {
+		if gateway, _, err = provider.CheckURL(gateway); err != nil {
+			return endpoint.BadChoice(msg.Of(err))
+		}
+	}
+	if err := a.Providers.SetSearch(ctx, store.Search{}, nil); err != nil {
+		return err
+	}
+	return a.Store.UpdateSettings(ctx, func(s *store.Settings) { s.ProviderSearchOff, s.SearchGateway = !on, gateway })
 }
 
 // UseRelay saves a relay once it has answered. Without a token, this process's or the saved one is tried.

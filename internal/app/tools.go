@@ -144,6 +144,7 @@ func (rt *toolRuntime) webTools(c *session.Conversation) []*tool.Tool {
 			return key, err
 		}}
 	}
+	config.Provider = c
 	tools := web.New(config)
 	for i, t := range tools {
 		tools[i] = t.While(func(ctx context.Context) error { return rt.checkWeb(ctx, t) })
@@ -159,7 +160,7 @@ func (rt *toolRuntime) checkWeb(ctx context.Context, t *tool.Tool) error {
 		return err
 	case settings.WebOff:
 		return errors.New("the user has switched the web off. Go on without it")
-	case t.Name == "web_search" && settings.Search != rt.search:
+	case t.Name == "web_search" && (settings.Search != rt.search || t.NeedsProviderSearch && settings.ProviderSearchOff):
 		return errors.New("the user has removed or changed the search service. Go on without searching")
 	}
 	return nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -16,9 +17,9 @@ func (cl *commandLine) webCommand() *cobra.Command {
 			return cl.showWeb(ctx)
 		})
 	}
-	search := cl.command("search searxng|brave|tavily|none", "Choose the search service; type or pipe in its key if it needs one", cobra.ExactArgs(1),
+	search := cl.command("search provider|searxng|brave|tavily|none", "Choose the search service; type or pipe in its key if it needs one", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error { return cl.chooseSearch(ctx, args[0], baseURL) })
-	search.Flags().StringVar(&baseURL, "base-url", "", "the service's `URL`; SearXNG needs one")
+	search.Flags().StringVar(&baseURL, "base-url", "", "the service's `URL`; SearXNG needs one, and so does a gateway that passes on its provider's search")
 	command := cl.command("web", "Turn web access on or off, and set up search", cobra.NoArgs, func(ctx context.Context, _ []string) error { return cl.showWeb(ctx) })
 	command.AddCommand(turn("on"), turn("off"), search)
 	return command
@@ -30,8 +31,11 @@ func (cl *commandLine) showWeb(ctx context.Context) error {
 	case err != nil:
 	case settings.WebOff:
 		cl.out.Line("The web is off: the model can neither fetch nor search.")
-	case search.Service == "":
+	case search.Service == "" && settings.ProviderSearchOff:
 		cl.out.Line("The web is on, for fetching pages. `ambit web search SERVICE` adds searching.")
+	case search.Service == "":
+		cl.out.Line("The web is on. Searches go to the model's provider if that is " + cmp.Or(settings.SearchGateway, "OpenAI, Anthropic, Gemini or OpenRouter") +
+			". `ambit web search SERVICE` chooses a search service.")
 	default:
 		cl.out.Line("The web is on, and searches go to " + search.Service + " at " + search.BaseURL)
 	}

@@ -35,6 +35,8 @@ type Request struct {
 	OutputAllowance int
 	// ForceTool names a tool that the model must call, if not empty.
 	ForceTool string
+	// WebSearch, in place of Tools, has the provider search the web and give the reply Sources.
+	WebSearch bool
 	// ReplySchema, if set, is a JSON schema to which a server that can do so holds the reply's text.
 	ReplySchema json.RawMessage
 	// Temperature is for servers of open models, whose defaults suit chat. Zero leaves it to the server.
@@ -95,6 +97,8 @@ type Reply struct {
 	Message *Message
 	Stop    Stop
 	Usage   Usage
+	// Sources are what a WebSearch found, those that the Message cites first.
+	Sources []WebSource
 	// Charge is set by whoever holds the budget, not by the driver.
 	Charge Charge
 }
@@ -106,6 +110,8 @@ type Usage struct {
 	CacheWrite int `json:"cache_write"`
 	Output     int `json:"output"`
 	Reasoning  int `json:"reasoning"`
+	// Fees is what the provider charges for its web searches, by its list price.
+	Fees float64 `json:"fees,omitempty" doc:"US dollars for the provider's web searches, by its list price."`
 }
 
 // Add returns the sum of two counts.
@@ -116,6 +122,7 @@ func (u Usage) Add(other Usage) Usage {
 		CacheWrite: u.CacheWrite + other.CacheWrite,
 		Output:     u.Output + other.Output,
 		Reasoning:  u.Reasoning + other.Reasoning,
+		Fees:       u.Fees + other.Fees,
 	}
 }
 

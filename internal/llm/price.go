@@ -39,7 +39,7 @@ func (p Price) Cost(u Usage) float64 {
 	}
 	input, output, cached, cacheWrite := rates.All()
 	uncached := max(u.Input-u.Cached-u.CacheWrite, 0)
-	return (float64(uncached)*input + float64(u.Cached)*cached + float64(u.CacheWrite)*cacheWrite + float64(u.Output)*output) / 1e6
+	return u.Fees + (float64(uncached)*input+float64(u.Cached)*cached+float64(u.CacheWrite)*cacheWrite+float64(u.Output)*output)/1e6
 }
 
 // HigherRateAbove returns the prompt size above which a higher rate first applies, or zero. p may be nil.

@@ -101,9 +101,10 @@ func (p anthropic) read(r *Request, signer signer) error {
 func (anthropic) readPreamble(r *Request, body anthropicBody) (err error) {
 	var system blocks[anthropicBlock]
 	var tools []struct {
-		Name, Description string
-		Schema            object `json:"input_schema"`
-		Eager             bool   `json:"eager_input_streaming"`
+		Type, Name, Description string
+		MaxUses                 int    `json:"max_uses"`
+		Schema                  object `json:"input_schema"`
+		Eager                   bool   `json:"eager_input_streaming"`
 	}
 	if body.System != nil {
 		err = decodeStrictly(body.System, &system)
@@ -116,6 +117,10 @@ func (anthropic) readPreamble(r *Request, body anthropicBody) (err error) {
 		r.System += block.Text
 	}
 	for _, tool := range tools {
+		if tool.Type != "" {
+			err = cmp.Or(err, r.addSearch(tool.Type == "web_search_20250305" && tool.Name == "web_search"))
+			continue
+		}
 		err = cmp.Or(err, r.addTool(tool.Name, plainName(), tool.Schema))
 	}
 	return err
@@ -242,8 +247,25 @@ func (anthropic) write(r *reply) {
 			delta("signature_delta", "signature")(r.signer.sign(&r.request, r.Reasoning) + r.signer.sign(&r.request, r.request.prefix))
 		})
 	}
+	usage := object{"output_tokens": r.usage.Output, "output_tokens_details": object{"thinking_tokens": r.usage.Reasoning}}
+	if id := "srvtoolu_" + r.id(); r.searches() {
+		usage["server_tool_use"] = object{"web_search_requests": 1, "web_fetch_requests": 0}
+		block(object{"type": "server_tool_use", "id": id, "name": "web_search", "input": object{}}, func() {
+			delta("input_json_delta", "partial_json")(`{"query":"query"}`)
+		})
+		block(object{"type": "web_search_tool_result", "tool_use_id": id, "content": r.eachSource(func(s Source) object {
+			return object{"type": "web_search_result", "url": s.URL, "title": s.Title, "encrypted_content": "opaque", "page_age": nil}
+		})}, func() {})
+	}
 	if r.Text != "" {
-		block(object{"type": "text", "text": ""}, func() { r.words(r.Text, delta("text_delta", "text")) })
+		block(object{"type": "text", "text": ""}, func() {
+			for _, citation := range r.eachSource(func(s Source) object {
+				return object{"type": "web_search_result_location", "url": s.URL, "title": s.Title, "cited_text": s.Excerpt, "encrypted_index": "opaque"}
+			}) {
+				event("content_block_delta", object{"index": index, "delta": object{"type": "citations_delta", "citation": citation}})
+			}
+			r.words(r.Text, delta("text_delta", "text"))
+		})
 	}
 	for i, call := range r.Calls {
 		block(object{"type": "tool_use", "id": r.callID("toolu", i), "name": call.Name, "input": object{}}, func() {
@@ -252,7 +274,7 @@ func (anthropic) write(r *reply) {
 	}
 	event("message_delta", object{
 		"delta": object{"stop_reason": r.ending("end_turn", "tool_use", "max_tokens", "refusal"), "stop_sequence": nil},
-		"usage": object{"output_tokens": r.usage.Output, "output_tokens_details": object{"thinking_tokens": r.usage.Reasoning}},
+		"usage": usage,
 	})
 	event("message_stop", object{})
 }

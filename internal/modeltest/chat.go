@@ -74,8 +74,9 @@ func (chat) readTools(r *Request, raw json.RawMessage) error {
 		return nil
 	}
 	var tools []struct {
-		Type     string
-		Function struct {
+		Type       string
+		Parameters object
+		Function   struct {
 			Name, Description string
 			Parameters        object
 		}
@@ -85,6 +86,10 @@ func (chat) readTools(r *Request, raw json.RawMessage) error {
 		return cmp.Or(err, errors.New("invalid 'tools': empty array"))
 	}
 	for _, tool := range tools {
+		if tool.Type != "function" {
+			err = cmp.Or(err, r.addSearch(tool.Type == "openrouter:web_search"))
+			continue
+		}
 		err = cmp.Or(err, r.addTool(tool.Function.Name, plainName(), tool.Function.Parameters))
 	}
 	return err
@@ -147,6 +152,11 @@ func (chat) write(r *reply) {
 		}
 	})
 	r.words(r.Text, func(word string) { delta(object{"content": word}) })
+	if r.searches() {
+		delta(object{"annotations": r.eachSource(func(s Source) object {
+			return object{"type": "url_citation", "url_citation": object{"url": s.URL, "title": s.Title, "content": s.Excerpt}}
+		})})
+	}
 	for i, call := range r.Calls {
 		delta(object{"tool_calls": []object{{
 			"index": i, "id": r.callID("call", i), "type": "function", "function": object{"name": call.Name, "arguments": ""},
@@ -157,11 +167,15 @@ func (chat) write(r *reply) {
 	}
 	chunk([]object{{"index": 0, "delta": object{}, "finish_reason": r.ending("stop", "tool_calls", "length", "content_filter")}}, nil)
 	if r.request.Field("stream_options.include_usage") == "true" {
-		chunk([]object{}, object{
+		usage := object{
 			"prompt_tokens": r.usage.Input, "prompt_tokens_details": object{"cached_tokens": r.usage.Cached},
 			"completion_tokens": r.usage.Output, "completion_tokens_details": object{"reasoning_tokens": r.usage.Reasoning},
 			"total_tokens": r.usage.Input + r.usage.Output,
-		})
+		}
+		if r.searches() {
+			usage["server_tool_use"] = object{"web_search_requests": 1}
+		}
+		chunk([]object{}, usage)
 	}
 	r.events = append(r.events, "data: [DONE]\n\n")
 }

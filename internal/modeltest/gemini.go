@@ -93,6 +93,7 @@ func (gemini) readPreamble(r *Request, rawSystem, rawTools json.RawMessage) (err
 		Parts []struct{ Text string }
 	}
 	var tools []struct {
+		GoogleSearch         *struct{}
 		FunctionDeclarations []struct {
 			Name, Description string
 			Schema            object `json:"parametersJsonSchema"`
@@ -109,6 +110,9 @@ func (gemini) readPreamble(r *Request, rawSystem, rawTools json.RawMessage) (err
 		r.System += part.Text
 	}
 	for _, tool := range tools {
+		if tool.GoogleSearch != nil {
+			err = cmp.Or(err, r.addSearch(len(tool.FunctionDeclarations) == 0))
+		}
 		for _, function := range tool.FunctionDeclarations {
 			err = cmp.Or(err, r.addTool(function.Name, geminiName(), function.Schema))
 		}
@@ -248,6 +252,10 @@ func (gemini) write(r *reply) {
 	}
 	whole, candidate := response(last)
 	candidate["finishReason"] = r.ending("STOP", "STOP", "MAX_TOKENS", "SAFETY")
+	if r.searches() {
+		chunks := r.eachSource(func(s Source) object { return object{"web": object{"uri": s.URL, "title": s.Title}} })
+		candidate["groundingMetadata"] = object{"webSearchQueries": []string{"query"}, "groundingChunks": chunks}
+	}
 	whole["usageMetadata"] = object{
 		"promptTokenCount": r.usage.Input, "cachedContentTokenCount": r.usage.Cached,
 		"candidatesTokenCount": r.usage.Output - r.usage.Reasoning, "thoughtsTokenCount": r.usage.Reasoning,

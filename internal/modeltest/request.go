@@ -25,6 +25,8 @@ type Request struct {
 	System string
 	// Tools holds the names of the tools offered.
 	Tools []string
+	// WebSearch says that the provider's own search is declared.
+	WebSearch bool
 	// UserTexts and AssistantTexts hold each block of text, in order. On the
 	// chat protocol, adjacent texts arrive joined as one.
 	UserTexts, AssistantTexts []string

@@ -68,6 +68,7 @@ func (p responses) read(r *Request, signer signer) error {
 		ToolChoice          any    `json:"tool_choice"`
 		CacheKey            string `json:"prompt_cache_key"`
 		MaxOutput           *int   `json:"max_output_tokens"`
+		MaxToolCalls        int    `json:"max_tool_calls"`
 	}
 	if err := decodeStrictly(r.Body, &body); err != nil {
 		return err
@@ -98,9 +99,14 @@ func (responses) readTools(r *Request, raw json.RawMessage) error {
 		Parameters              object
 		Strict                  bool
 		Format                  struct{ Type, Syntax, Definition string }
+		Live                    *bool `json:"external_web_access"`
 	}
 	err := decodeStrictly(raw, &tools)
 	for _, tool := range tools {
+		if tool.Type == "web_search" {
+			err = cmp.Or(err, r.addSearch(tool.Name == ""))
+			continue
+		}
 		if tool.Type == "custom" {
 			if !strings.Contains(r.Model, "gpt-5") {
 				return errors.New("Invalid value: 'custom'. This model takes only function tools.")
@@ -211,6 +217,9 @@ func (responses) write(r *reply) {
 	if r.Reasoning != "" {
 		w.reasoning()
 	}
+	if r.searches() {
+		w.search()
+	}
 	if r.Text != "" {
 		w.message()
 	}
@@ -266,12 +275,23 @@ func (w *responsesWriter) reasoning() {
 	w.close(item)
 }
 
+func (w *responsesWriter) search() {
+	item := w.open(object{"type": "web_search_call", "id": "ws_" + w.id(), "status": "in_progress"})
+	w.about(item, "web_search_call.searching", object{})
+	sources := w.eachSource(func(s Source) object { return object{"type": "url", "url": s.URL} })
+	item["status"], item["action"] = "completed", object{"type": "search", "query": "query", "sources": sources}
+	w.close(item)
+}
+
 func (w *responsesWriter) message() {
 	item := w.open(object{"type": "message", "id": "msg_" + w.id(), "role": "assistant", "status": "in_progress", "content": []object{}})
 	part := object{"type": "output_text", "text": "", "annotations": []object{}}
 	w.about(item, "content_part.added", object{"content_index": 0, "part": part})
 	w.words(w.Text, func(word string) { w.about(item, "output_text.delta", object{"content_index": 0, "delta": word}) })
 	part["text"] = w.Text
+	part["annotations"] = w.eachSource(func(s Source) object {
+		return object{"type": "url_citation", "url": s.URL, "title": s.Title, "start_index": 0, "end_index": len(w.Text)}
+	})
 	w.about(item, "output_text.done", object{"content_index": 0, "text": w.Text})
 	w.about(item, "content_part.done", object{"content_index": 0, "part": part})
 	item["content"], item["status"] = []object{part}, "completed"

@@ -16,6 +16,8 @@ type Turn struct {
 	// encrypted where the protocol does that.
 	Text, Reasoning string
 	Calls           []Call
+	// Sources, if not nil, are what one web search finds, for a request that declares the provider's search.
+	Sources []Source
 	// Usage replaces the count that the server derives from the request's size
 	// and from what it shares with the request before.
 	Usage *Usage

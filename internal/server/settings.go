@@ -17,7 +17,7 @@ func (s *Server) getSettings(ctx context.Context, _ *api.None) (api.Settings, er
 	stored, err := s.App.Store.Settings(ctx)
 	settings := api.Settings{
 		Theme: cmp.Or(stored.Theme, followSystem), Language: cmp.Or(stored.Language, followSystem),
-		Notifications: stored.Notifications, Web: !stored.WebOff,
+		Notifications: stored.Notifications, Web: !stored.WebOff, ProviderSearch: !stored.ProviderSearchOff,
 	}
 	settings.DefaultProvider, _ = s.App.Providers.DefaultName(ctx) // having none is no failure here
 	if stored.Search.Service != "" {
@@ -44,6 +44,7 @@ func (s *Server) updateSettings(ctx context.Context, in *api.Body[api.SettingsPa
 	err := s.App.Store.UpdateSettings(ctx, func(stored *store.Settings) {
 		stored.Theme = strings.TrimPrefix(*cmp.Or(patch.Theme, &stored.Theme), followSystem)
 		stored.Language = strings.TrimPrefix(*cmp.Or(patch.Language, &stored.Language), followSystem)
+		stored.ProviderSearchOff = !*cmp.Or(patch.ProviderSearch, new(!stored.ProviderSearchOff))
 		stored.Notifications = *cmp.Or(patch.Notifications, &stored.Notifications)
 	})
 	if err != nil {
@@ -61,7 +62,7 @@ func (s *Server) setSearchService(ctx context.Context, in *api.Body[api.SearchDr
 }
 
 func (s *Server) removeSearchService(ctx context.Context, _ *api.None) (api.None, error) {
-	return api.None{}, s.App.SetSearch(ctx, "none", "", nil)
+	return api.None{}, s.App.Providers.SetSearch(ctx, store.Search{}, nil)
 }
 
 func (s *Server) setRelay(ctx context.Context, in *api.Body[api.RelayDraft]) (api.Settings, error) {

@@ -91,7 +91,7 @@ func newRun(c *Conversation, setup Setup) *run {
 	if setup.Model.Small {
 		model = "" // small-model mode has its own short forms of the ordinary tools
 	}
-	r.main.tools, r.main.unlisted = files.ForModel(c.toolset.Tools, model)
+	r.main.tools, r.main.unlisted = files.ForModel(r.usable(c.toolset.Tools), model)
 	if setup.Model.Small && runContext.Scratch != "" { // it has room for few tools, and would use these for plain questions
 		r.setup.Context.Scratch = ""
 		r.main.tools = slices.DeleteFunc(slices.Clone(r.main.tools), func(t *tool.Tool) bool { return t.Connection == tool.ConnectionWorkspace })

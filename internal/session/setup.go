@@ -25,6 +25,8 @@ type Setup struct {
 	Model             Model
 	// OpenModel opens a subagent's model. The name is empty for the run's own.
 	OpenModel func(ctx context.Context, name string) (Model, error)
+	// ProviderSearches says that the model takes llm.Request.WebSearch.
+	ProviderSearches bool
 	// OpenWorktree makes a worktree for a subagent that writes, named for a title.
 	OpenWorktree func(ctx context.Context, title string) (*Worktree, error)
 	// Context is what the model is told of its surroundings. The run fills in the mode.

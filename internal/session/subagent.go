@@ -57,7 +57,7 @@ func (c *Conversation) delegateTool() *tool.Tool {
 // delegate runs a subagent that only reads: it has tools that change nothing, and the gate judges it as in answer mode.
 func (r *run) delegate(ctx context.Context, definition extension.Agent, call, task string, own ...*tool.Tool) (tool.Result, error) {
 	a := &actor{run: r, agent: definition.Name, parent: call}
-	a.tools = slices.DeleteFunc(r.conversation.toolset.Readers(), func(t *tool.Tool) bool {
+	a.tools = slices.DeleteFunc(r.usable(r.conversation.toolset.Readers()), func(t *tool.Tool) bool {
 		return definition.Tools != nil && !slices.Contains(definition.Tools, t.Name)
 	})
 	a.tools = append(a.tools, own...)

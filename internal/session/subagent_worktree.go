@@ -44,7 +44,7 @@ func (r *run) delegateWork(ctx context.Context, definition extension.Agent, in t
 		return tool.Result{}, fmt.Errorf("The subagent writes in a worktree, which cannot be made (%w). Do the task yourself.", err)
 	}
 	a := &actor{run: r, agent: definition.Name, parent: in.Call, worktree: w, changed: pathSet{}}
-	a.tools, a.unlisted = writingTools(w.Tools, definition, r.setup.Model.Choice.Model)
+	a.tools, a.unlisted = writingTools(r.usable(w.Tools), definition, r.setup.Model.Choice.Model)
 	// Each knows the files by the path of its own workspace.
 	here := r.setup.Context.Workspace
 	report, stopped := a.workOn(ctx, definition, strings.ReplaceAll(task, here+"/", w.Dir+"/"))

@@ -12,6 +12,10 @@ type Settings struct {
 	DefaultProvider string `json:"default_provider,omitempty"`
 	WebOff          bool   `json:"web_off,omitempty"`
 	Search          Search `json:"search,omitzero"`
+	// ProviderSearchOff keeps the model's provider from searching where there is no Search.
+	ProviderSearchOff bool `json:"provider_search_off,omitempty"`
+	// SearchGateway is the base URL of a further provider that has its vendor's search.
+	SearchGateway string `json:"search_gateway,omitempty"`
 	// Relay is the origin of the team's relay, if one is used. Its token is in the vault.
 	Relay string `json:"relay,omitempty"`
 	// Theme and Language are empty to follow the system.

@@ -83,6 +83,9 @@ type Tool struct {
 	// Applies, if set, keeps the tool off the model's list, where it would cost tokens, until it returns true for a Cue.
 	Applies func(Cue) bool
 
+	// NeedsProviderSearch leaves the tool out of a run whose model provider has no web search.
+	NeedsProviderSearch bool
+
 	// OnResume, if set, is given each successful Result of this tool, in order,
 	// when a conversation is resumed or rewound.
 	OnResume func(Result)

@@ -177,6 +177,8 @@ func (im *importer) preferences(theirs store.Settings) error {
 		im.choose("theme", &ours.Theme, theirs.Theme)
 		im.choose("language", &ours.Language, theirs.Language)
 		im.switchOn("web_off", &ours.WebOff, theirs.WebOff)
+		im.switchOn("provider_search_off", &ours.ProviderSearchOff, theirs.ProviderSearchOff)
+		im.choose("search_gateway", &ours.SearchGateway, theirs.SearchGateway)
 		im.switchOn("notifications", &ours.Notifications, theirs.Notifications)
 		if theirs.Relay != "" && ours.Relay == "" {
 			im.SignIn = append(im.SignIn, Item{KindRelay, theirs.Relay})

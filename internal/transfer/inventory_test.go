@@ -41,6 +41,7 @@ func inventory() map[string]string {
 		"setting general": carried, "setting language_servers": carried, "setting notices": carried, "setting roots": carried,
 		"field Settings.DefaultProvider": carried, "field Settings.Language": carried, "field Settings.Notifications": carried,
 		"field Settings.Search": carried, "field Settings.Theme": carried, "field Settings.WebOff": carried, "field Settings.Relay": secret,
+		"field Settings.ProviderSearchOff": carried, "field Settings.SearchGateway": carried,
 		"field LanguageServers.Off": carried, "field LanguageServers.Own": carried,
 		"field NoticeChannels.Desktop": carried, "field NoticeChannels.WebhookHost": secret,
 		"opt-out skill": carried, "opt-out hash": carried, "opt-out guard": "goes with the trust of a hook",

@@ -123,6 +123,8 @@ func TestFirstRequestIsSmallAndSaysHowThingsStand(t *testing.T) {
 		t.Errorf("system prompt of %d bytes in a request of %d", len(request.System), len(request.Body))
 	}
 
+	// This one also has the tools for recall and for searching the web.
+	u.searchesWithProvider()
 	u.ambit("lsp", "on").want(0)
 	u.ambit("lsp", "add", "any", "--files", "go", "--", "cat").want(0)
 	u.model.Add(say("hi"))

@@ -48,6 +48,9 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 	if len(prompt.Tools) > 0 {
 		fields["tools"] = declare(prompt)
 	}
+	if prompt.WebSearch {
+		askToSearch(fields)
+	}
 	if prompt.ForceTool != "" {
 		// Thinking cannot be combined with a forced call.
 		fields["tool_choice"] = wire.Object{"type": "tool", "name": prompt.ForceTool}

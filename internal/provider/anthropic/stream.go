@@ -17,18 +17,19 @@ type event struct {
 	Block   *startedBlock          `json:"content_block"`
 	Error   any                    `json:"error"`
 	Delta   struct {
-		Text       string `json:"text"`
-		Thinking   string `json:"thinking"`
-		Signature  string `json:"signature"`
-		JSON       string `json:"partial_json"`
-		StopReason string `json:"stop_reason"`
+		Text       string    `json:"text"`
+		Thinking   string    `json:"thinking"`
+		Signature  string    `json:"signature"`
+		JSON       string    `json:"partial_json"`
+		StopReason string    `json:"stop_reason"`
+		Citation   *citation `json:"citation"`
 	} `json:"delta"`
 }
 
 type startedBlock struct {
 	Type, ID, Name                  string
 	Text, Thinking, Signature, Data string
-	Input                           json.RawMessage
+	Input, Content                  json.RawMessage
 }
 
 type usage struct {
@@ -39,6 +40,9 @@ type usage struct {
 	Details struct {
 		Thinking int `json:"thinking_tokens"`
 	} `json:"output_tokens_details"`
+	ServerTools struct {
+		Searches int `json:"web_search_requests"`
+	} `json:"server_tool_use"`
 }
 
 // streamedReplay is a replay whose signature may arrive in pieces.
@@ -58,6 +62,8 @@ type decoder struct {
 	// inputs holds arguments that came with the start of a call, for servers that stream none.
 	inputs map[*wire.Block]string
 	usage  usage
+	// found says that a search has given results, so a later one may fail.
+	found bool
 }
 
 func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
@@ -74,6 +80,10 @@ func (d *decoder) decode(data []byte) error {
 		return wire.ParseFailure(data)
 	case e.Type == "message_start" && e.Message != nil:
 		d.count(e.Message.Usage)
+	case e.Block != nil && e.Block.Type == "web_search_tool_result":
+		return d.noteResults(e.Block.Content)
+	case e.Delta.Citation != nil:
+		d.reply.Cite(llm.WebSource{URL: e.Delta.Citation.URL, Title: e.Delta.Citation.Title, Excerpt: e.Delta.Citation.Text})
 	case e.Type == "content_block_start" && e.Block != nil:
 		d.blocks[e.Index] = d.start(e.Block)
 	case e.Type == "content_block_delta" && block != nil:
@@ -120,9 +130,10 @@ func (d *decoder) count(latest usage) {
 	u := &d.usage
 	u.Input, u.Read, u.Written = cmp.Or(latest.Input, u.Input), cmp.Or(latest.Read, u.Read), cmp.Or(latest.Written, u.Written)
 	u.Output, u.Details.Thinking = cmp.Or(latest.Output, u.Output), cmp.Or(latest.Details.Thinking, u.Details.Thinking)
+	u.ServerTools.Searches = cmp.Or(latest.ServerTools.Searches, u.ServerTools.Searches)
 	d.reply.Usage = llm.Usage{
 		Input: u.Input + u.Read + u.Written, Cached: u.Read, CacheWrite: u.Written,
-		Output: u.Output, Reasoning: u.Details.Thinking,
+		Output: u.Output, Reasoning: u.Details.Thinking, Fees: searchFee * float64(u.ServerTools.Searches),
 	}
 }
 

@@ -34,6 +34,9 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 	if len(prompt.Tools) > 0 {
 		fields["tools"] = wire.Functions(prompt.Tools)
 	}
+	if prompt.WebSearch {
+		askToSearch(fields)
+	}
 	if prompt.ForceTool != "" {
 		fields["tool_choice"] = wire.ToolChoice(prompt, wire.Object{"type": "function", "function": wire.Object{"name": prompt.ForceTool}})
 	}

@@ -31,6 +31,7 @@ type delta struct {
 	ReasoningContent string        `json:"reasoning_content"`
 	ReasoningDetails []wire.Object `json:"reasoning_details"`
 	Calls            []fragment    `json:"tool_calls"`
+	Annotations      []annotation  `json:"annotations"`
 }
 
 // fragment is a piece of a tool call.
@@ -57,6 +58,9 @@ type usage struct {
 	OutputDetails struct {
 		Reasoning int `json:"reasoning_tokens"`
 	} `json:"completion_tokens_details"`
+	// OpenRouter has used both names.
+	ServerTools       serverToolUse `json:"server_tool_use"`
+	ServerToolDetails serverToolUse `json:"server_tool_use_details"`
 }
 
 type indexedCall struct {
@@ -91,6 +95,7 @@ func (d *decoder) decode(data []byte) error {
 		d.reply.Usage = llm.Usage{
 			Input: u.Input, Cached: cmp.Or(u.InputDetails.Cached, u.CacheHits, u.Cached), CacheWrite: u.InputDetails.Written,
 			Output: wire.BilledOutput(u.Input, u.Output, u.Total), Reasoning: u.OutputDetails.Reasoning,
+			Fees: searchFee * float64(max(u.ServerTools.Searches, u.ServerToolDetails.Searches)),
 		}
 	}
 	if wire.Present(c.Error) || c.Object == "error" {
@@ -103,6 +108,7 @@ func (d *decoder) decode(data []byte) error {
 	if wire.Present(choice.Error) {
 		return wire.ParseFailure(choice.Error)
 	}
+	d.noteSources(choice.Delta.Annotations)
 	d.addReasoning(choice.Delta)
 	d.addContent(choice.Delta.Content, d.text)
 	d.text.Append(choice.Delta.Refusal)

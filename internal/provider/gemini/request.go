@@ -43,6 +43,9 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 	if len(prompt.Tools) > 0 {
 		fields["tools"] = []any{wire.Object{"functionDeclarations": declare(prompt.Tools)}}
 	}
+	if prompt.WebSearch {
+		askToSearch(fields)
+	}
 	if prompt.ForceTool != "" {
 		fields["toolConfig"] = wire.Object{"functionCallingConfig": wire.Object{"mode": "ANY", "allowedFunctionNames": []string{prompt.ForceTool}}}
 	}

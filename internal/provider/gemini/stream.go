@@ -11,9 +11,10 @@ import (
 type event struct {
 	Error      json.RawMessage `json:"error"`
 	Candidates []struct {
-		Content content `json:"content"`
-		Finish  string  `json:"finishReason"`
-		Detail  string  `json:"finishMessage"`
+		Content   content   `json:"content"`
+		Finish    string    `json:"finishReason"`
+		Detail    string    `json:"finishMessage"`
+		Grounding grounding `json:"groundingMetadata"`
 	} `json:"candidates"`
 	Feedback struct {
 		BlockReason string `json:"blockReason"`
@@ -26,7 +27,7 @@ type event struct {
 	} `json:"usageMetadata"`
 }
 
-func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
+func (d dialect) Decoder(reply *wire.Reply) func([]byte) error {
 	return func(data []byte) error {
 		var e event
 		if err := wire.Unmarshal(data, &e); err != nil {
@@ -36,7 +37,7 @@ func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
 			return wire.ParseFailure(data)
 		}
 		if u := e.Usage; u.Input > 0 {
-			reply.Usage = llm.Usage{Input: u.Input, Cached: u.Cached, Output: u.Output + u.Thoughts, Reasoning: u.Thoughts}
+			reply.Usage = llm.Usage{Input: u.Input, Cached: u.Cached, Output: u.Output + u.Thoughts, Reasoning: u.Thoughts, Fees: reply.Usage.Fees}
 		}
 		if e.Feedback.BlockReason != "" {
 			reply.Finish(llm.StopRefusal)
@@ -45,6 +46,7 @@ func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
 			return nil
 		}
 		candidate := &e.Candidates[0]
+		reply.Usage.Fees = max(reply.Usage.Fees, d.noteSearch(reply, candidate.Grounding))
 		for _, piece := range candidate.Content.Parts {
 			add(reply, piece)
 		}

@@ -43,6 +43,9 @@ func (d dialect) Head(prompt wire.Prompt) wire.Head {
 	if d.mayReason {
 		setReasoning(fields, prompt)
 	}
+	if prompt.WebSearch {
+		askToSearch(fields)
+	}
 	return wire.Head{Path: "/responses", Fields: fields, HistoryKey: "input"}
 }
 

@@ -53,6 +53,7 @@ type outputItem struct {
 	replay
 	Type, Status, Name, Arguments, Input string
 	CallID                               string `json:"call_id"`
+	Action                               struct{ Sources []struct{ URL string } }
 }
 
 type response struct {
@@ -89,6 +90,7 @@ type decoder struct {
 	itemised bool
 	// refused and cut are what items have said of themselves, whatever the response says.
 	refused, cut bool
+	searches     int
 }
 
 func (dialect) Decoder(reply *wire.Reply) func([]byte) error {
@@ -162,6 +164,9 @@ func (d *decoder) open(kind llm.Kind, id string, index int) *wire.Block {
 }
 
 func (d *decoder) item(item outputItem, index int, done bool) {
+	if done {
+		d.noteSearch(item)
+	}
 	var kind llm.Kind
 	switch item.Type {
 	case "message":
@@ -244,6 +249,7 @@ func (d *decoder) finish(r *response, status string) error {
 			d.item(item, i, true)
 		}
 	}
+	d.reply.Usage.Fees = searchFee * float64(d.searches)
 	switch {
 	case d.refused || r.Incomplete.Reason == "content_filter":
 		d.reply.Finish(llm.StopRefusal)

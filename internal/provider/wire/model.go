@@ -199,7 +199,7 @@ func (m *Model) adapt(failure *Failure, notify func(*msg.Message)) bool {
 }
 
 func (m *Model) conclude(reply *Reply, whole bool) llm.Reply {
-	result := llm.Reply{Usage: reply.Usage}
+	result := llm.Reply{Usage: reply.Usage, Sources: reply.sources()}
 	message := &llm.Message{Role: llm.Assistant, Origin: m.origin, Incomplete: !whole, DropsReplay: m.dropping}
 	switch {
 	case whole:

@@ -18,6 +18,8 @@ type Reply struct {
 	tools  *toolCache
 	blocks []*Block
 	stop   llm.Stop
+	// cited and found are the sources of a web search.
+	cited, found []llm.WebSource
 	// noStopReason says that the stream ended without saying why.
 	noStopReason bool
 	closed       bool

@@ -192,6 +192,7 @@ type Settings struct {
 	DefaultProvider string         `json:"default_provider,omitempty"`
 	Web             bool           `json:"web" doc:"The model may fetch and search."`
 	Search          *SearchService `json:"search,omitempty"`
+	ProviderSearch  bool           `json:"provider_search" doc:"Without a search service, the model's provider searches if it can."`
 	Relay           *Relay         `json:"relay,omitempty"`
 }
 
@@ -208,6 +209,7 @@ type RelayDraft struct {
 
 // SettingsPatch changes the fields that it has.
 type SettingsPatch struct {
+	ProviderSearch  *bool   `json:"provider_search,omitempty"`
 	Theme           *string `json:"theme,omitempty" enum:"system,light,dark"`
 	Language        *string `json:"language,omitempty" enum:"system,en,ko"`
 	Notifications   *bool   `json:"notifications,omitempty"`

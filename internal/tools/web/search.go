@@ -74,23 +74,27 @@ func (s searcher) prepare(_ context.Context, in searchInput) (*tool.Action, erro
 	case redact.HasPlaceholder(query):
 		return nil, errors.New("the query holds a placeholder for a hidden secret. Search without it")
 	}
-	service, host, err := s.Search.endpoint()
+	route := s.withService
+	if s.Search == nil {
+		route = s.withProvider
+	}
+	host, run, err := route(query)
 	if err != nil {
 		return nil, err
 	}
 	title := msg.New("title.web_search", "Search the web for {query}", query)
-	return &tool.Action{
-		Title:    title.Text,
-		TitleMsg: title,
-		Effects:  tool.Effects{Send: &tool.Send{Host: host, Content: query, OwnService: true}},
-		Run: func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
-			hits, err := s.search(ctx, service, query)
-			if err != nil {
-				return tool.Result{}, cmp.Or(ctx.Err(), fmt.Errorf("searching with %s at %s failed: %w", service.Name, host, err))
-			}
-			return s.result(hits), nil
-		},
-	}, nil
+	return &tool.Action{Title: title.Text, TitleMsg: title, Effects: tool.Effects{Send: &tool.Send{Host: host, Content: query, OwnService: true}}, Run: run}, nil
+}
+
+func (s searcher) withService(query string) (host string, _ searchRun, _ error) {
+	service, host, err := s.Search.endpoint()
+	return host, func(ctx context.Context, _ tool.Invocation) (tool.Result, error) {
+		hits, err := s.search(ctx, service, query)
+		if err != nil {
+			return tool.Result{}, cmp.Or(ctx.Err(), fmt.Errorf("searching with %s at %s failed: %w", service.Name, host, err))
+		}
+		return s.result(hits), nil
+	}, err
 }
 
 func (s searcher) key(ctx context.Context, service Service) (key string, err error) {

@@ -4,7 +4,7 @@
 // caller to judge. So that this judgement cannot be bypassed, a redirect to
 // another host is reported rather than followed. A Result that holds anything
 // from a server is marked Outside and lists the links that it offers, and an
-// error holds nothing from a server.
+// error holds nothing from a server other than the model's provider.
 package web
 
 import (
@@ -25,6 +25,8 @@ type Config struct {
 	Documents document.Reader
 	// Search is nil if the user has set up no search service.
 	Search *Search
+	// Provider, if set, searches where there is no Search.
+	Provider Provider
 	// Sites, if set, says which URLs may be on a private address.
 	Sites Sites
 }
@@ -37,16 +39,18 @@ type Sites interface {
 	MayBePrivate(url string) bool
 }
 
-// New returns web_fetch, and web_search if config.Search is set.
+// New returns web_fetch, and web_search if config.Search or config.Provider is set.
 func New(config Config) []*tool.Tool {
 	spec := tool.Spec{Connection: tool.ConnectionWeb, Consent: tool.OncePerConversation}
 	spec.Name = "web_fetch"
 	spec.Description = "Read a URL as Markdown, without JavaScript. Use links exactly as given."
 	tools := []*tool.Tool{tool.New(spec, (&fetcher{Config: config}).prepare)}
-	if config.Search != nil {
+	if config.Search != nil || config.Provider != nil {
 		spec.Name = "web_search"
 		spec.Description = "Search the web."
-		tools = append(tools, tool.New(spec, searcher{config}.prepare))
+		search := tool.New(spec, searcher{config}.prepare)
+		search.NeedsProviderSearch = config.Search == nil
+		tools = append(tools, search)
 	}
 	return tools
 }

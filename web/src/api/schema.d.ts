@@ -5034,6 +5034,8 @@ export interface components {
             /** @enum {string} */
             language: "system" | "en" | "ko";
             notifications: boolean;
+            /** @description Without a search service, the model's provider searches if it can. */
+            provider_search: boolean;
             relay?: components["schemas"]["Relay"];
             search?: components["schemas"]["SearchService"];
             /** @enum {string} */
@@ -5046,6 +5048,7 @@ export interface components {
             /** @enum {string} */
             language?: "system" | "en" | "ko";
             notifications?: boolean;
+            provider_search?: boolean;
             /** @enum {string} */
             theme?: "system" | "light" | "dark";
             web?: boolean;
@@ -5396,6 +5399,11 @@ export interface components {
             cache_write: number;
             /** Format: int64 */
             cached: number;
+            /**
+             * Format: double
+             * @description US dollars for the provider's web searches, by its list price.
+             */
+            fees?: number;
             /** Format: int64 */
             input: number;
             /** Format: int64 */

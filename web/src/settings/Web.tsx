@@ -19,15 +19,24 @@ type Search = Schemas['SearchService']
 export function Web() {
   const settings = useQuery(settingsQuery)
   const turn = useChange((web: boolean) => api.PATCH('/api/v1/settings', { body: { web } }), ['settings'])
+  const turnSearch = useChange(
+    (provider_search: boolean) => api.PATCH('/api/v1/settings', { body: { provider_search } }),
+    ['settings'],
+  )
   return (
     <>
       <Section title={t('web')} hint={t('webHint')}>
         <Loaded query={settings}>
-          {({ web }) => (
+          {({ web, search, provider_search }) => (
             <Card>
               <Setting label={t('webSwitch')} hint={t('webSwitchHint')}>
                 <Switch label={t('webSwitch')} on={web} onChange={turn.mutate} />
               </Setting>
+              {!search && (
+                <Setting label={t('providerSearch')} hint={t('providerSearchHint')}>
+                  <Switch label={t('providerSearch')} on={provider_search} onChange={turnSearch.mutate} />
+                </Setting>
+              )}
             </Card>
           )}
         </Loaded>
