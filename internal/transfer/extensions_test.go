@@ -141,8 +141,11 @@ func TestAnImportWritesNowhereElse(t *testing.T) {
 	}
 	for _, p := range []extension.Portable{
 		skill("tidy", "../../../../ambit.db"), skill("tidy", "/outside"), skill("tidy", `..\outside`), skill("tidy", ".git/config"), skill("..", "a"), skill("other", "a"),
-		{Kind: "command", Name: "../../../memory.md", Files: one}, {Kind: "agent", Name: "run.sh", Files: one},
-		{Kind: "instructions", Name: "vault.json", Files: one}, {Kind: "program", Name: "a.md", Files: one}, {Kind: "hooks", Name: "hooks.json"},
+		{Kind: "command", Name: "../../../memory.md", Files: one},
+		{Kind: "agent", Name: "run.sh", Files: one},
+		{Kind: "instructions", Name: "vault.json", Files: one},
+		{Kind: "program", Name: "a.md", Files: one},
+		{Kind: "hooks", Name: "hooks.json"},
 	} {
 		if _, err := h.Import(t.Context(), exportWith(p), ImportOptions{}); !errors.Is(err, ErrBadExport) {
 			t.Errorf("%+v: %v", p, err)

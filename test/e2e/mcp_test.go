@@ -70,7 +70,8 @@ func TestTwoHundredToolsCostLittleAndAFoundOneIsJudgedAsItself(t *testing.T) {
 func TestAwkwardMCPNamesAndSchemasWorkWithAStrictProvider(t *testing.T) {
 	var offered [][]string
 	reports := turn{Do: func(r request) (reply turn) {
-		offered = append(offered, r.Tools)
+		// The second conversation also has recall.
+		offered = append(offered, slices.DeleteFunc(slices.Clone(r.Tools), func(name string) bool { return name == "recall" }))
 		for _, name := range r.Tools {
 			if regexp.MustCompile("report|refs").MatchString(name) {
 				reply.Calls = append(reply.Calls, call(name, args{"v": []int{1}}))
