@@ -9,7 +9,7 @@ import (
 
 func (a *App) transferHome(ctx context.Context) transfer.Home {
 	library, _ := a.library(ctx, nil, nil) // the default roots serve if the user's cannot be read
-	return transfer.Home{Store: a.Store, Providers: a.Providers, MCP: a.MCP(), Library: library, Masker: a.VaultMasker(ctx, nil)}
+	return transfer.Home{Store: a.Store, Providers: a.Providers, MCP: a.MCP(), Library: library, Masker: a.VaultMasker(ctx, nil), Scratch: a.ScratchDir}
 }
 
 // Export writes all of the user's data but secrets and undo data. It returns what else had to be left out.

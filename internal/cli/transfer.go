@@ -120,7 +120,7 @@ func signInCommand(kind string) *msg.Message {
 }
 
 func (cl *commandLine) listLeftOut(items []transfer.Item) {
-	cl.listItems(msg.New("export.left_out", "Not in the export, because it holds a secret or cannot be used. Copy it by hand if you need it:"), items, func(kind string) *msg.Message {
+	cl.listItems(msg.New("export.left_out", "Not in the export. Copy these by hand if you need them:"), items, func(kind string) *msg.Message {
 		if kind == transfer.KindWallet {
 			return msg.New("export.wallet", "its key has no backup; make one on the old machine with `ambit connect backup SERVICE FILE`")
 		}

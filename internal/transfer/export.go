@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -79,7 +80,7 @@ type exportedEvent struct {
 // Export writes the user's data as JSON lines. It returns what had to be left out, beside what always is.
 func (h Home) Export(ctx context.Context, w io.Writer) (leftOut []Item, _ error) {
 	out := json.NewEncoder(w)
-	for _, part := range []func(context.Context) ([]line, error){h.configuration, h.services, h.extensions} {
+	for _, part := range []func(context.Context) ([]line, error){h.configuration, h.services, h.extensions, h.scratchFolders} {
 		lines, err := part(ctx)
 		for i := 0; i < len(lines) && err == nil; i++ {
 			if err = out.Encode(lines[i]); lines[i].LeftOut != nil {
@@ -91,6 +92,17 @@ func (h Home) Export(ctx context.Context, w io.Writer) (leftOut []Item, _ error)
 		}
 	}
 	return leftOut, exportHistory(ctx, h.Store, out)
+}
+
+// scratchFolders names those that hold files. Like a workspace, one can be of any size and hold secrets, so it stays behind.
+func (h Home) scratchFolders(ctx context.Context) (lines []line, _ error) {
+	conversations, err := h.Store.Conversations(ctx, "", -1)
+	for _, c := range conversations {
+		if files, _ := os.ReadDir(h.Scratch(c.ID)); len(files) > 0 { // most have none
+			lines = append(lines, line{LeftOut: &Item{KindFile, h.Scratch(c.ID)}})
+		}
+	}
+	return lines, err
 }
 
 func exportHistory(ctx context.Context, records *store.Store, out *json.Encoder) error {

@@ -67,7 +67,7 @@ func TestExtensionsArriveInTheDataFolderAndNothingRunsUnasked(t *testing.T) {
 		"setting:theme=dark setting:desktop_notices memory:memory.md instructions:AGENTS.md instructions:AGENTS.md skill:tidy " +
 			"command:ship.md agent:scout.md hooks:hooks.json switched_off:tidy": preview.Added,
 		"relay:relay.example connection:solana · wallet1 · read-only webhook:hooks.example search:brave provider:work provider:extra mcp:keyed": preview.SignIn,
-		"wallet:wallet1 file:.env skill:leaky": preview.LeftOut,
+		"wallet:wallet1 file:.env skill:leaky file:files": preview.LeftOut,
 	} {
 		if names(got) != want {
 			t.Errorf("previewed %s\nwant      %s", names(got), want)

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"errors"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"ambit/internal/policy"
 	"ambit/internal/redact"
 	"ambit/internal/store"
+	"ambit/internal/testenv"
 	"ambit/internal/vault"
 )
 
@@ -31,7 +33,7 @@ func newHome(t *testing.T) Home {
 	l.Workspace = nil
 	secrets := vault.Open(vault.Config{Dir: l.Data})
 	return Home{
-		Store: l.Store, Library: l, Masker: redact.New(nil),
+		Store: l.Store, Library: l, Masker: redact.New(nil), Scratch: func(id string) string { return filepath.Join(l.Data, id, "files") },
 		Providers: endpoint.Registry{Store: l.Store, Vault: secrets}, MCP: mcp.New(mcp.Config{Store: l.Store, Vault: secrets, Home: l.Data}),
 	}
 }
@@ -88,6 +90,7 @@ func fullHome(t *testing.T) (Home, store.Conversation) {
 		return errors.Join(err, runErr, goalErr)
 	}))
 	furnish(t, h)
+	testenv.Write(t, h.Scratch(c.ID), map[string]string{"chart.png": ""})
 	return h, c
 }
 
@@ -160,7 +163,7 @@ func TestFaultyExportChangesNothing(t *testing.T) {
 		{`"name":"plain"`, `"name":"../plain"`},
 		{"~/.other/skills", "../skills"},
 		{`"argv":["zls"]`, `"argv":[]`},
-		{c.ID, "../../../etc"},
+		{`"id":"` + c.ID, `"id":"../../../etc`},
 		{`"to":4`, `"to":99`},
 		{`"type":"decision"`, `"type":"status"`},
 		{`"input":1`, `"input":-1`},

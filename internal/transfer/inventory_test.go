@@ -49,7 +49,8 @@ func inventory() map[string]string {
 		"file changes": undo, "file kept": "long outputs, which are kept for a short time only",
 		"file providers": secret, "file models": "downloaded again", "file models.tsv": made, "file pdf-engine": made,
 		"file mcp": "the servers' own files, which may hold their secrets", "file sandbox": process, "file locks": process,
-		"file run": process, "file service.log": process, "file subagents": process, "file workbench.json": process,
+		"file scratch": "the files of a conversation, which stay behind as those of a workspace do; the export names each folder",
+		"file run":     process, "file service.log": process, "file subagents": process, "file workbench.json": process,
 	}
 }
 

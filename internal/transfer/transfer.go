@@ -23,6 +23,8 @@ type Home struct {
 	Library *extension.Library
 	// Masker knows Ambit's own credentials.
 	Masker *redact.Masker
+	// Scratch returns the scratch folder of a conversation.
+	Scratch func(conversation string) string
 }
 
 // Item names something in an export.

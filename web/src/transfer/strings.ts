@@ -20,7 +20,7 @@ export const t = defineStrings(
     kept: 'Not added, because what you have here stays',
     signIn: 'To sign in or set up again',
     leftOut: 'Not in the export',
-    leftOutHint: 'These hold a secret or cannot be used. Copy them by hand if you need them.',
+    leftOutHint: 'Copy these by hand if you need them.',
     permissions: 'Also add these permissions',
     permissionsHint:
       'They let Ambit run programs, do more without asking, or send data somewhere new. Add them only if the export is your own.',
@@ -65,7 +65,7 @@ export const t = defineStrings(
     kept: '이미 있어서 추가하지 않는 항목',
     signIn: '다시 로그인하거나 설정할 항목',
     leftOut: '내보낸 파일에 없는 항목',
-    leftOutHint: '비밀 값이 들어 있거나 사용할 수 없는 항목입니다. 필요하면 직접 복사하세요.',
+    leftOutHint: '필요하면 직접 복사하세요.',
     permissions: '아래 권한도 함께 추가',
     permissionsHint:
       'Ambit이 실행할 프로그램, 묻지 않고 할 수 있는 일, 데이터를 보낼 곳이 늘어납니다. 직접 내보낸 파일일 때만 추가하세요.',
