@@ -16,6 +16,7 @@ import (
 	"ambit/internal/session"
 	"ambit/internal/store"
 	"ambit/internal/tool"
+	"ambit/internal/tools/files"
 	"ambit/internal/tools/finder"
 )
 
@@ -42,6 +43,11 @@ func (rt *toolRuntime) outsideTools(ctx context.Context, c *session.Conversation
 	tools, err := rt.app.Connections().Tools(ctx, rt.http, c.Masker())
 	if err != nil {
 		c.Notify(msg.New("connect.unlisted", "The connections could not be listed: {cause}", err))
+	}
+	if rt.folder != nil {
+		connect.WithFiles(tools, func(ctx context.Context, name string, maxBytes int64) (tool.File, error) {
+			return files.Load(ctx, rt.fileConfig(c), name, maxBytes)
+		})
 	}
 	if onlyReads {
 		tools = slices.DeleteFunc(tools, acts)

@@ -106,12 +106,14 @@ func encoded(in any) string {
 
 // Plan is a write that has not happened yet.
 type Plan struct {
-	// Post needs only its Kind, ActionMsg, Recipients, Details (less their Label), Title and Body. The same
+	// Post needs only its Kind, ActionMsg, Recipients, Details (less their Label), Title, Body and Batches. The same
 	// call must give the same Post later, or an approval given meanwhile would not fit.
 	Post     tool.Post
 	Warnings []*msg.Message
 	// NoRule says that it may reach others than its Recipients, so that no rule allows it. A warning says why.
 	NoRule bool
+	// Files are those that it sends, from LoadFile.
+	Files []tool.File
 	// Send does it, and returns a sentence with a link. That holds nothing that others wrote.
 	Send func(context.Context) (string, error)
 }
@@ -165,8 +167,9 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 	}
 	title := Line(strings.TrimSuffix(post.Action+": "+strings.Join(plan.Post.Recipients, ", "), ": "), 120)
 	effects, unconfirmed := tool.Effects{Post: &post}, false
+	declareFiles(&effects, plan.Files)
 	hash := effects.Hash()
-	effects.Warn(plan.Warnings...)
+	effects.Warn(slices.Concat(plan.Warnings, c.secretWarnings(plan.Files))...)
 	if err := c.updateUnconfirmed(ctx, func(writes unconfirmedWrites) { _, unconfirmed = writes[hash] }); err != nil {
 		return nil, err
 	}

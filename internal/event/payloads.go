@@ -120,7 +120,7 @@ type Question struct {
 	// Why says what makes this action ask, where the mode alone does not. WhyCode names that reason.
 	Why     string       `json:"why,omitempty"`
 	WhyMsg  *msg.Message `json:"why_msg,omitempty"`
-	WhyCode string       `json:"why_code,omitempty" enum:"sensitive,always,ask_rule,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,planted_link,private_address,marked_memory,whole_memory,marked_remote,marked_post,marked_schedule,no_undo,git_control,outdated_sandbox"`
+	WhyCode string       `json:"why_code,omitempty" enum:"sensitive,always,ask_rule,steers,weak_sandbox,marked_changed,marked_network,sends,link_limit,composed_url,planted_link,private_address,marked_memory,whole_memory,marked_remote,marked_post,marked_schedule,no_undo,git_control,outdated_sandbox,sends_file"`
 	// Rules are those that "always" would create. Without any, it is not offered.
 	Rules []string `json:"rules,omitempty"`
 	// Remembered are the rules that any yes saves for the workspace, so that it is asked once.

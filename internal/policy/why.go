@@ -30,6 +30,7 @@ const (
 	WhyNoUndo          Why = "no_undo"
 	WhyGitControl      Why = "git_control"
 	WhyOutdatedSandbox Why = "outdated_sandbox"
+	WhySendsFile       Why = "sends_file"
 )
 
 // Sentence explains the reason to the user. It is nil if there is no reason.
@@ -79,6 +80,8 @@ func (w Why) Sentence() *msg.Message {
 	case whyTaintedSchedule:
 		return msg.New("why.marked_schedule", "This conversation has read outside content, which may be steering the model"+
 			". Check that you asked for this: later runs take the text as your own words.")
+	case WhySendsFile:
+		return msg.New("why.sends_file", "Sending a file asks every time. Check who gets it: it leaves whole, with nothing masked.")
 	case WhyNoUndo:
 		return msg.New("why.no_undo", "It has started, and waits before it changes or deletes what undo cannot save. If you allow that, this and any other such file are lost for good.")
 	case WhyGitControl:

@@ -73,7 +73,7 @@ func (s *Screen) Question(question *event.Question) {
 	for _, rule := range question.Rules {
 		s.detail(dim, msg.New("approve.rule", "\"always\" adds the rule {rule}", Name(rule)))
 	}
-	if len(question.Rules) > 0 && question.Effects.Post != nil {
+	if len(question.Rules) > 0 && question.Effects.Post != nil && question.Effects.Post.Batches == nil {
 		s.detail(dim, msg.New("approve.post_rules", "That allows any content to these recipients, from this account."))
 	}
 	const fitsOnAScreen = 18

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
+
 	"ambit/internal/msg"
 	"ambit/internal/proc"
 	"ambit/internal/tool"
@@ -292,6 +294,15 @@ func (s *Screen) post(post *tool.Post, whole bool) {
 	}
 	if unnamed := unnamedRecipients(post); whole && len(unnamed) > 0 {
 		s.detail(plain, msg.New("effect.reaches", "Goes to: {recipients}", Name(strings.Join(unnamed, ", "))))
+	}
+	for _, file := range post.Attachments {
+		s.detail(plain, msg.New("effect.attachment", "Attachment: {path} ({size})", Name(file.Path), humanize.Bytes(uint64(file.Size))))
+	}
+	for _, batch := range post.Batches {
+		s.detail(bold, msg.New("effect.batch", "{change} ({count}):", msg.Beside(batch.Change, batch.ChangeMsg), len(batch.Mails)))
+		for _, mail := range batch.Mails {
+			s.line(plain, "    "+Name(mail.From)+" · "+Name(mail.Subject))
+		}
 	}
 	s.block(bold, "  │ ", post.Title)
 	s.block(plain, "  │ ", post.Body)

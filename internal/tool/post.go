@@ -40,6 +40,39 @@ type Post struct {
 	Details    []Detail `json:"details,omitempty"`
 	Title      string   `json:"title,omitempty"`
 	Body       string   `json:"body,omitempty"`
+	// Attachments are the files that go with it.
+	Attachments []SentFile `json:"attachments,omitempty"`
+	// Batches are the changes to mails that the user already has.
+	Batches []Batch `json:"batches,omitempty"`
+}
+
+// File is one of a conversation's files, as it was when a call was prepared.
+type File struct {
+	Path      string
+	Content   []byte
+	Sensitive bool
+}
+
+// SentFile describes a File that is sent. Its sum binds an approval to the content.
+type SentFile struct {
+	Path   string `json:"path"`
+	Size   int    `json:"size" doc:"In bytes."`
+	SHA256 string `json:"sha256"`
+}
+
+// Batch is one change, and the mails that get it.
+type Batch struct {
+	// Change is a few words, such as "archive, mark as read".
+	Change    string       `json:"change"`
+	ChangeMsg *msg.Message `json:"change_msg,omitempty"`
+	Mails     []BatchMail  `json:"mails"`
+}
+
+// BatchMail is a mail as the service describes it, never as the model does.
+type BatchMail struct {
+	ID      string `json:"id"`
+	From    string `json:"from"`
+	Subject string `json:"subject"`
 }
 
 // RuleName is how rules name the tool for this account, such as gmail_send or gmail_send:work.

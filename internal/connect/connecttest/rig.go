@@ -27,8 +27,10 @@ type Rig struct {
 	*connect.Manager
 	Config  connect.Config
 	Service connect.Service
-	// World is nil in a Rig for the live service.
+	// World is nil unless NewRig made it.
 	World *World
+	// Files are those of the conversation, by path.
+	Files map[string]string
 	// Zone is the machine's, if set.
 	Zone *time.Location
 
@@ -56,6 +58,12 @@ func LiveRig(t testing.TB, service connect.Service, variables ...string) *Rig {
 		t.Skipf("the live %s needs %s", service.Title, strings.Join(variables, ", "))
 	}
 	return (&Rig{Service: service, t: t}).open(egress.Config{})
+}
+
+// RigWith returns a Rig for a service whose servers the test runs itself.
+func RigWith(t testing.TB, service connect.Service, reach egress.Config) *Rig {
+	t.Helper()
+	return (&Rig{Service: service, t: t}).open(reach)
 }
 
 const databaseFile = "ambit.db"
@@ -133,6 +141,13 @@ func (r *Rig) Tools() []*tool.Tool {
 	if err != nil {
 		r.t.Fatal(err)
 	}
+	connect.WithFiles(tools, func(_ context.Context, name string, _ int64) (tool.File, error) {
+		content, found := r.Files[name]
+		if !found {
+			return tool.File{}, os.ErrNotExist
+		}
+		return tool.File{Path: name, Content: []byte(content)}, nil
+	})
 	return tools
 }
 

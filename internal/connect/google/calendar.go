@@ -35,7 +35,7 @@ func calendarID(c *connect.Client, given string) (string, error) {
 	id := strings.ToLower(strings.TrimSpace(given))
 	if id == "" || id == primary || strings.EqualFold(id, c.Account.Name) {
 		return primary, nil
-	} else if !strings.Contains(id, "@") || !madeOf(id, "@.#+-_'") {
+	} else if !strings.Contains(id, "@") || !connect.MadeOf(id, "@.#+-_'") {
 		return "", errors.New("a calendar's id is a mail address, or looks like one. calendar_events lists the user's calendars with their ids")
 	}
 	return id, nil
@@ -93,10 +93,10 @@ func eventID(given string) (string, error) {
 		if _, last, found := strings.Cut(link.Path, "/eventedit/"); found {
 			eid = last
 		}
-		decoded, _ := decodeData(eid, "utf-8") // nothing if it is no eid
-		id, _, _ = strings.Cut(decoded, " ")
+		decoded, _ := decodeData(eid) // nothing if it is no eid
+		id, _, _ = strings.Cut(string(decoded), " ")
 	}
-	if !madeOf(id, "_-") || len(id) > 1100 {
+	if !connect.MadeOf(id, "_-") || len(id) > 1100 {
 		return "", errors.New("that is not an event's id. Take it from calendar_events")
 	}
 	return id, nil

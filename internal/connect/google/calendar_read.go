@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/connect/mailbox"
 )
 
 const (
@@ -133,9 +134,9 @@ func recurrence(event gjson.Result) string {
 
 // description returns an event's as text. Calendar shows it as HTML in which line breaks count.
 func description(ctx context.Context, event gjson.Result) string {
-	text := unixLines(event.Get("description").Str)
+	text := connect.UnixLines(event.Get("description").Str)
 	if strings.Contains(text, "</") || strings.Contains(text, "<br") {
-		return htmlText(ctx, strings.ReplaceAll(text, "\n", "<br>"))
+		return mailbox.HTMLText(ctx, strings.ReplaceAll(text, "\n", "<br>"))
 	}
 	return strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text)
 }

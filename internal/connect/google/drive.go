@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -23,6 +24,8 @@ import (
 const (
 	filesPerPage = "20"
 	maxFileBytes = 5_000_000
+	// maxDocumentBytes is for a PDF or an Office file.
+	maxDocumentBytes = 12_000_000
 	// native starts the media types of Drive's own kinds of file.
 	native     = "application/vnd.google-apps."
 	fileFields = "id,name,mimeType,size,modifiedTime,webViewLink,owners(emailAddress)"
@@ -48,7 +51,7 @@ func searchFiles(ctx context.Context, c *connect.Client, in fileSearch) (string,
 		"pageSize": {filesPerPage}, "fields": {"nextPageToken,incompleteSearch,files(" + fileFields + ")"},
 		"corpora": {"allDrives"}, "includeItemsFromAllDrives": {"true"}, "supportsAllDrives": {"true"},
 	}
-	if words := oneLine(in.Query); words != "" {
+	if words := connect.OneLine(in.Query); words != "" {
 		terms += " and fullText contains " + literal(words)
 	} else {
 		query.Set("orderBy", "modifiedTime desc") // Drive refuses to sort a search for words
@@ -103,7 +106,7 @@ func parseFile(given string) (fileRef, error) {
 		}
 		ref = fileRef{cmp.Or(id, link.Query().Get("id")), link.Query().Get("resourcekey")}
 	}
-	if !madeOf(ref.id, "-_") || !madeOf(ref.id+ref.key, "-_") || len(ref.id+ref.key) > 400 {
+	if !connect.MadeOf(ref.id, "-_") || !connect.MadeOf(ref.id+ref.key, "-_") || len(ref.id+ref.key) > 400 {
 		return ref, errors.New("that is neither the id of a file in Drive nor a link to one. Find it with drive_search")
 	}
 	return ref, nil
@@ -161,7 +164,7 @@ func readFile(ctx context.Context, c *connect.Client, in fileReading) (string, e
 	case native + "spreadsheet":
 		heading += "\nThis is its first sheet, as CSV. Drive exports no other."
 	}
-	if text = unixLines(text); strings.TrimSpace(text) == "" {
+	if text = connect.UnixLines(text); strings.TrimSpace(text) == "" {
 		text = "[It has no text.]"
 	}
 	return heading + "\n\n" + text, nil
@@ -203,4 +206,8 @@ func withoutImages(markdown string) string {
 	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(markdown)), func(line string) bool {
 		return strings.HasPrefix(line, "[image") && strings.Contains(line, "]: <data:")
 	}), "")
+}
+
+func tooLarge(size, limit uint64) error {
+	return fmt.Errorf("the file has %s, which is over the limit of %s. The user can download it into a workspace", humanize.Bytes(size), humanize.Bytes(limit))
 }

@@ -19,6 +19,8 @@ type product struct {
 
 func productAt(address string) product {
 	for _, p := range []product{
+		{gmailAPI + "messages/batchModify", "Gmail API", "gmail.googleapis.com", scopeMail, scopeModify},
+		{gmailAPI + "labels", "Gmail API", "gmail.googleapis.com", scopeMail, scopeModify},
 		{gmailAPI, "Gmail API", "gmail.googleapis.com", scopeMail, scopeCompose},
 		{calendarAPI, "Google Calendar API", "calendar-json.googleapis.com", scopeCalendar, scopeEvents},
 		{driveAPI, "Google Drive API", "drive.googleapis.com", scopeDrive, scopeDrive},
@@ -34,8 +36,9 @@ func writes(request connect.Request) bool { return request.Method != "" && !requ
 
 // limited names a request's rate limit. Writes have their own: a spent quota for sending lasts for hours, and stops no read.
 func limited(request connect.Request) connect.Request {
-	if request.Limit = productAt(request.URL).service; writes(request) {
-		request.Limit += " writes"
+	api := productAt(request.URL)
+	if request.Limit = api.service; writes(request) {
+		request.Limit += " " + api.writeScope
 	}
 	return request
 }

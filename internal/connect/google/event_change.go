@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/connect/mailbox"
 	"ambit/internal/msg"
 	"ambit/internal/tool"
 )
@@ -167,15 +168,15 @@ type edit struct {
 
 func (e *edit) reword(in eventUpdate) error {
 	var title, location, text string
-	if title = oneLine(in.Title); title != "" && title != e.now.title {
+	if title = connect.OneLine(in.Title); title != "" && title != e.now.title {
 		e.now.title, e.patch["summary"] = title, title
 	}
-	if in.Location != nil && oneLine(*in.Location) != e.now.location {
-		location = oneLine(*in.Location)
+	if in.Location != nil && connect.OneLine(*in.Location) != e.now.location {
+		location = connect.OneLine(*in.Location)
 		e.now.location, e.patch["location"] = location, location
 	}
-	if in.Description != nil && unixLines(*in.Description) != e.now.description {
-		text = unixLines(*in.Description)
+	if in.Description != nil && connect.UnixLines(*in.Description) != e.now.description {
+		text = connect.UnixLines(*in.Description)
 		e.now.description, e.patch["description"] = text, asDescription(text)
 	}
 	return fits(title, location, text)
@@ -219,14 +220,14 @@ func retimed(first, before, after period, zone *time.Location) (period, error) {
 }
 
 func (e *edit) invite(in eventUpdate) error {
-	added, addErr := parsePeople("add_guests", in.AddGuests)
-	removed, removeErr := parsePeople("remove_guests", in.RemoveGuests)
+	added, addErr := mailbox.ParsePeople("add_guests", in.AddGuests)
+	removed, removeErr := mailbox.ParsePeople("remove_guests", in.RemoveGuests)
 	if err := cmp.Or(addErr, removeErr); err != nil || len(added)+len(removed) == 0 {
 		return err
 	} else if e.event.Get("attendeesOmitted").Bool() {
 		return errors.New("Google does not list all guests of that event, so they can only be changed in Google Calendar")
 	}
-	leaving, joining := distinct(removed.addresses()), distinct(added.without(removed).addresses())
+	leaving, joining := distinct(removed.Addresses()), distinct(added.Without(removed).Addresses())
 	if slices.ContainsFunc(leaving, func(address string) bool { return !slices.Contains(e.now.guests, address) }) {
 		return errors.New("remove_guests names someone who is not one of the other guests. calendar_events with the id lists them all")
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/connect/mailbox"
 	"ambit/internal/msg"
 )
 
@@ -34,15 +35,15 @@ type eventCreation struct {
 func notifyGuests() url.Values { return url.Values{"sendUpdates": {"all"}} }
 
 func createEvent(ctx context.Context, c *connect.Client, in eventCreation) (connect.Plan, error) {
-	guests, err := parsePeople("guests", in.Guests)
+	guests, err := mailbox.ParsePeople("guests", in.Guests)
 	if err != nil {
 		return connect.Plan{}, err
 	}
 	shown := eventSummary{
-		title: oneLine(in.Title), location: oneLine(in.Location), description: unixLines(in.Description), guests: distinct(guests.addresses()),
+		title: connect.OneLine(in.Title), location: connect.OneLine(in.Location), description: connect.UnixLines(in.Description), guests: distinct(guests.Addresses()),
 		repeats: strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(in.Repeat)), "RRULE:"),
 	}
-	if shown.repeats != "" && (!strings.Contains(shown.repeats, "FREQ=") || !madeOf(shown.repeats, "=;,+-") || len(shown.repeats) > 500) {
+	if shown.repeats != "" && (!strings.Contains(shown.repeats, "FREQ=") || !connect.MadeOf(shown.repeats, "=;,+-") || len(shown.repeats) > 500) {
 		return connect.Plan{}, errors.New("repeat must be one RRULE, such as FREQ=WEEKLY;BYDAY=MO;COUNT=4")
 	} else if err := fits(shown.title, shown.location, shown.description); err != nil {
 		return connect.Plan{}, err

@@ -31,7 +31,7 @@ type eventSummary struct {
 
 func summaryOf(ctx context.Context, event gjson.Result) eventSummary {
 	return eventSummary{
-		title: oneLine(event.Get("summary").Str), location: oneLine(event.Get("location").Str), description: description(ctx, event),
+		title: connect.OneLine(event.Get("summary").Str), location: connect.OneLine(event.Get("location").Str), description: description(ctx, event),
 		repeats: recurrence(event), organizer: organizer(event), call: field(event, "hangoutLink", 200), when: periodOf(event), guests: guestsOf(event),
 	}
 }

@@ -30,6 +30,7 @@ const (
 	scopeEmail    = scopePrefix + "userinfo.email"
 	scopeMail     = scopePrefix + "gmail.readonly"
 	scopeCompose  = scopePrefix + "gmail.compose"
+	scopeModify   = scopePrefix + "gmail.modify"
 	scopeCalendar = scopePrefix + "calendar.readonly"
 	scopeEvents   = scopePrefix + "calendar.events"
 	scopeDrive    = scopePrefix + "drive.readonly"
@@ -40,8 +41,8 @@ func Service() connect.Service {
 	return connect.Service{
 		Name: "google", Title: "Google",
 		About: connect.Localized{
-			En: "Search, read and send mail, manage your calendar, and read files in Drive.",
-			Ko: "메일을 검색하고 읽고 보내며, 캘린더 일정을 관리하고, 드라이브의 파일을 읽습니다.",
+			En: "Search, read, organize and send mail, manage your calendar, and read files in Drive.",
+			Ko: "메일을 검색하고 읽고 정리하고 보내며, 캘린더 일정을 관리하고, 드라이브의 파일을 읽습니다.",
 		},
 		Hosts: func(connect.Values) []string {
 			return []string{"gmail.googleapis.com", "www.googleapis.com", "oauth2.googleapis.com"}
@@ -55,11 +56,7 @@ func Service() connect.Service {
 }
 
 func tools() []connect.Tool {
-	return []connect.Tool{
-		connect.Read("gmail_search", "Search the user's Gmail, newest first.", searchMail),
-		connect.Read("gmail_read", "Read a mail, or its whole thread, as text.", readMail),
-		connect.Write("gmail_draft", "Save a plain-text mail or reply as a Gmail draft, for the user to send.", draftMail),
-		connect.Write("gmail_send", "Send a plain-text mail or reply from the user's Gmail.", sendMail),
+	return append(mailProvider().Tools(),
 		connect.Read("calendar_events", "List or search events in Google Calendar, or read one.", listEvents),
 		connect.Read("calendar_free_busy", "See when the user and others are busy.", freeBusy),
 		connect.Write("calendar_create_event", "Create an event in Google Calendar.", createEvent),
@@ -67,7 +64,7 @@ func tools() []connect.Tool {
 		connect.Write("calendar_delete_event", "Delete an event and mail its guests, or decline someone else's.", deleteEvent),
 		connect.Read("drive_search", "Search the user's Google Drive, with shared drives.", searchFiles),
 		connect.Read("drive_read", "Read a Google Doc, Sheet, Slides deck, PDF, Office or text file from Drive.", readFile),
-	}
+	)
 }
 
 func scopes(readOnly bool) []string {
@@ -75,7 +72,7 @@ func scopes(readOnly bool) []string {
 	if readOnly {
 		return reads
 	}
-	return append(reads, scopeCompose, scopeEvents)
+	return append(reads, scopeCompose, scopeModify, scopeEvents)
 }
 
 func oauthConfig(connect.Values) connect.OAuth {

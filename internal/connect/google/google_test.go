@@ -19,7 +19,7 @@ func hello() args { return args{"to": []string{"ana@example.com"}, "subject": "H
 
 func TestSigningInAsksForTheScopesThatTheStepsName(t *testing.T) {
 	r := newRig(t)
-	for readOnly, tools := range map[bool]int{false: 11, true: 6} {
+	for readOnly, tools := range map[bool]int{false: 12, true: 6} {
 		if err := r.Try(connect.Choice{Values: client(), ReadOnly: readOnly}); err != nil {
 			t.Fatal(err)
 		}
@@ -50,7 +50,7 @@ func TestAWrongClientIsNamed(t *testing.T) {
 
 func TestADeclinedScopeIsNamedAndTheAccountStillTests(t *testing.T) {
 	r := newRig(t)
-	r.Decline("gmail.readonly", "gmail.compose", "calendar.readonly", "calendar.events", "drive.readonly")
+	r.Decline("gmail.readonly", "gmail.compose", "gmail.modify", "calendar.readonly", "calendar.events", "drive.readonly")
 	r.SignIn("", client())
 	same(t, r.Test(t.Context(), r.Service), nil)
 	r.refuses("gmail_search", nil, "auth/gmail.readonly", "`ambit connect google`")

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"ambit/internal/connect"
 )
 
 const (
@@ -23,7 +25,7 @@ type moment struct {
 
 // parseMoment reads an argument, to the minute. A time without an offset is one in zone.
 func parseMoment(argument, text string, zone *time.Location) (moment, error) {
-	text = strings.ReplaceAll(strings.Replace(strings.ToUpper(oneLine(text)), " ", "T", 1), " ", "")
+	text = strings.ReplaceAll(strings.Replace(strings.ToUpper(connect.OneLine(text)), " ", "T", 1), " ", "")
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
 		return moment{date, true}, nil
 	}

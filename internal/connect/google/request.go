@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"ambit/internal/connect"
+	"ambit/internal/tool"
 )
 
 // maxEmptyPages is how many empty pages in a row a listing skips.
@@ -66,9 +68,14 @@ func labelled(label, value string) string {
 	return "\n" + label + ": " + value
 }
 
-// madeOf says whether text has only ASCII letters, digits and the other characters, and is not empty.
-func madeOf(text, others string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(others, r)
-	})
+func filled(details []tool.Detail) []tool.Detail {
+	return slices.DeleteFunc(details, func(detail tool.Detail) bool { return detail.Value == "" })
+}
+
+// orSelf names the user as the recipient of what nobody else gets, so that a rule can allow that.
+func orSelf(c *connect.Client, recipients []string) []string {
+	if len(recipients) == 0 {
+		return []string{c.Account.Name}
+	}
+	return recipients
 }

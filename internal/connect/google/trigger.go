@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ambit/internal/connect"
+	"ambit/internal/connect/mailbox"
 	"ambit/internal/msg"
 )
 
@@ -23,12 +24,12 @@ func newMail() connect.Trigger {
 				Ko: "Gmail 검색창과 같이 입력합니다. 예: from:example.com subject:bug. 비워 두면 받은편지함 전체가 대상입니다.",
 			},
 		},
-		Poll: pollMail,
+		Poll: mailProvider().Poll,
 	}
 }
 
-func pollMail(ctx context.Context, c *connect.Client, search string, since time.Time) (items []connect.Item, _ error) {
-	search = cmp.Or(oneLine(search), "in:inbox")
+func (g *gmail) Arrivals(ctx context.Context, search string, since time.Time) (items []mailbox.Arrival, _ error) {
+	search = cmp.Or(search, "in:inbox")
 	if !enclosable(search) {
 		return nil, msg.New("google.search_unbalanced", "the search has an unmatched bracket or quotation mark. Close it, or leave it out")
 	}
@@ -37,13 +38,13 @@ func pollMail(ctx context.Context, c *connect.Client, search string, since time.
 	bounded := fmt.Sprintf("after:%d -in:sent -in:drafts (%s)", max(since.Unix()-1, 0), search)
 	query := url.Values{"q": {bounded}, "maxResults": {strconv.Itoa(connect.MaxItems)}}
 	for token := ""; len(items) < connect.MaxItems; {
-		page, err := list(ctx, c, gmailAPI+"messages", query, "messages", token)
+		page, err := list(ctx, g.client, gmailAPI+"messages", query, "messages", token)
 		if err != nil {
 			return nil, err
 		}
 		ids := page.Get("messages.#.id").Array()
 		for _, id := range ids {
-			items = append(items, mailItem(c, id.String()))
+			items = append(items, mailbox.Arrival{Key: id.String(), ID: id.String()})
 		}
 		if token = nextPage(page); token == "" {
 			break
@@ -52,10 +53,6 @@ func pollMail(ctx context.Context, c *connect.Client, search string, since time.
 		}
 	}
 	return items, nil
-}
-
-func mailItem(c *connect.Client, id string) connect.Item {
-	return connect.Item{Key: id, Load: func(ctx context.Context) (string, error) { return readMail(ctx, c, mailReading{ID: id}) }}
 }
 
 // enclosable says whether a search stays inside brackets put around it. Gmail publishes

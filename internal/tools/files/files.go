@@ -73,12 +73,17 @@ type toolset struct {
 	finder func() *search.Finder
 }
 
-// New returns read_file, list_files, search, edit_file, write_file, delete_file, move_file and apply_patch.
-func New(config Config) []*tool.Tool {
+func newToolset(config Config) *toolset {
 	t := &toolset{Config: config, seen: newTracker()}
 	t.finder = sync.OnceValue(func() *search.Finder {
 		return &search.Finder{Git: t.Git, Masker: t.Masker, SensitiveDir: t.home(), Rules: t.Workspace.Rules}
 	})
+	return t
+}
+
+// New returns read_file, list_files, search, edit_file, write_file, delete_file, move_file and apply_patch.
+func New(config Config) []*tool.Tool {
+	t := newToolset(config)
 	spec := func(consent tool.Consent, name, aliases, description string) tool.Spec {
 		return tool.Spec{Name: name, Aliases: aliases, Description: description, Connection: tool.ConnectionWorkspace, Consent: consent}
 	}

@@ -2522,6 +2522,16 @@ export interface components {
             /** @description A new file, by its absolute path or under ~. Default: one in the home folder. */
             path?: string;
         };
+        Batch: {
+            change: string;
+            change_msg?: components["schemas"]["Msg"];
+            mails: components["schemas"]["BatchMail"][];
+        };
+        BatchMail: {
+            from: string;
+            id: string;
+            subject: string;
+        };
         BrowserModel: {
             /** Format: int64 */
             context_window: number;
@@ -4386,6 +4396,8 @@ export interface components {
             account_name?: string;
             action: string;
             action_msg?: components["schemas"]["Msg"];
+            attachments?: components["schemas"]["SentFile"][];
+            batches?: components["schemas"]["Batch"][];
             body?: string;
             details?: components["schemas"]["Detail"][];
             identity: string;
@@ -4553,7 +4565,7 @@ export interface components {
             tool: string;
             why?: string;
             /** @enum {string} */
-            why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "marked_schedule" | "no_undo" | "git_control" | "outdated_sandbox";
+            why_code?: "sensitive" | "always" | "ask_rule" | "steers" | "weak_sandbox" | "marked_changed" | "marked_network" | "sends" | "link_limit" | "composed_url" | "planted_link" | "private_address" | "marked_memory" | "whole_memory" | "marked_remote" | "marked_post" | "marked_schedule" | "no_undo" | "git_control" | "outdated_sandbox" | "sends_file";
             why_msg?: components["schemas"]["Msg"];
         };
         QuestionEvent: {
@@ -5023,6 +5035,15 @@ export interface components {
             host: string;
             own_service?: boolean;
             url?: string;
+        };
+        SentFile: {
+            path: string;
+            sha256: string;
+            /**
+             * Format: int64
+             * @description In bytes.
+             */
+            size: number;
         };
         Session: {
             /** Format: date-time */

@@ -108,7 +108,9 @@ export function ApprovalCard<Offered extends RuleScope>({
       {rules && (
         <dl className="approval-rules small" tabIndex={rules.length > 2 ? 0 : undefined}>
           <Fact label={t(forGood ? 'rules' : 'rulesHere', { count: rules.length })} values={rules} />
-          {question.effects.post && <dd className="muted">{t('postRules', { count: rules.length })}</dd>}
+          {question.effects.post && !question.effects.post.batches && (
+            <dd className="muted">{t('postRules', { count: rules.length })}</dd>
+          )}
         </dl>
       )}
       <div className="approval-choices">

@@ -1,10 +1,11 @@
 import './post.css'
 import { CalendarDays, CircleDot, FileText, Mail, MessageSquare, Wallet, type LucideIcon } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
+import { formatBytes } from '../i18n/format'
 import { say } from '../i18n/messages'
 import { ExactText } from '../ui/ExactText'
 import { Badge } from '../ui/States'
-import { arrange, type Detail, type Post as Effect } from './arrange'
+import { arrange, type Batch, type Detail, type Post as Effect } from './arrange'
 import { t } from './strings'
 
 export const postIcons: Record<Effect['kind'], LucideIcon> = {
@@ -18,7 +19,7 @@ export const postIcons: Record<Effect['kind'], LucideIcon> = {
 
 /** Something that would be done in the user's name, drawn like the thing itself. Nothing of it is left out. */
 export function Post({ post }: { post: Effect }) {
-  const { kind, service, account, title, body } = post
+  const { kind, service, account, title, body, attachments = [], batches = [] } = post
   const { place, badge, amount, rest, unnamed } = arrange(post)
   // Above the amount, the payer's address could be taken for the recipient's.
   if (kind === 'payment') rest.push({ label: t('payer'), value: account })
@@ -28,7 +29,7 @@ export function Post({ post }: { post: Effect }) {
       <ExactText text={title} />
     </p>
   )
-  const details = (rest.length > 0 || unnamed.length > 0) && (
+  const details = rest.length + unnamed.length + attachments.length > 0 && (
     <dl className="facts">
       {rest.map((detail, index) => (
         <Fragment key={index}>
@@ -46,6 +47,14 @@ export function Post({ post }: { post: Effect }) {
           </dd>
         </>
       )}
+      {attachments.map(({ path, size }, index) => (
+        <Fragment key={index}>
+          <dt>{t('attachment')}</dt>
+          <dd>
+            <ExactText text={path} /> <span className="muted">{formatBytes(size)}</span>
+          </dd>
+        </Fragment>
+      ))}
     </dl>
   )
   const text = body && (
@@ -81,9 +90,37 @@ export function Post({ post }: { post: Effect }) {
         )}
         {kind !== 'mail' && heading}
         {details}
+        {batches.map((batch, index) => (
+          <MailBatch key={index} batch={batch} />
+        ))}
         {kind === 'mail' && heading}
         {kind === 'message' ? <AuthoredText account={account}>{text}</AuthoredText> : text}
       </div>
+    </div>
+  )
+}
+
+function MailBatch({ batch: { change, change_msg, mails } }: { batch: Batch }) {
+  return (
+    <div className="post-batch">
+      <p>
+        <strong>
+          <ExactText text={say(change_msg ?? change)} />
+        </strong>{' '}
+        <Badge>{mails.length}</Badge>
+      </p>
+      <ul>
+        {mails.map(({ id, from, subject }) => (
+          <li key={id}>
+            <span className="muted">
+              <ExactText text={from} />
+            </span>
+            <span>
+              <ExactText text={subject || t('noSubject')} />
+            </span>
+          </li>
+        ))}
+      </ul>
     </div>
   )
 }

@@ -1,6 +1,7 @@
 import type { Schemas } from '../api/types'
 
 export type Post = Schemas['Post']
+export type Batch = Schemas['Batch']
 export type Detail = Schemas['Detail']
 
 /** The codes of the labels of the details that have a place of their own in each kind of post. */

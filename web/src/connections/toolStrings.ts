@@ -7,11 +7,13 @@ const t = defineStrings(
     gmail_search: 'Search mail',
     gmail_search_about: 'Searches your mail.',
     gmail_read: 'Read a mail',
-    gmail_read_about: 'Reads a mail or its whole thread.',
+    gmail_read_about: 'Reads a mail, its whole thread or an attachment.',
     gmail_draft: 'Save a draft',
     gmail_draft_about: 'Saves a mail as a draft, for you to send.',
     gmail_send: 'Send a mail',
     gmail_send_about: 'Sends a mail or a reply in your name.',
+    gmail_organize: 'Organize mail',
+    gmail_organize_about: 'Archives, labels, marks or trashes mails. It can be undone.',
     calendar_events: 'List events',
     calendar_events_about: 'Lists, searches and reads your events.',
     calendar_free_busy: 'See who is busy',
@@ -81,11 +83,13 @@ const t = defineStrings(
     gmail_search: '메일 검색',
     gmail_search_about: '메일을 검색합니다.',
     gmail_read: '메일 읽기',
-    gmail_read_about: '메일이나 스레드 전체를 읽습니다.',
+    gmail_read_about: '메일, 스레드 전체, 첨부 파일을 읽습니다.',
     gmail_draft: '초안 저장',
     gmail_draft_about: '직접 보낼 수 있도록 메일을 초안으로 저장합니다.',
     gmail_send: '메일 보내기',
     gmail_send_about: '내 이름으로 메일이나 답장을 보냅니다.',
+    gmail_organize: '메일 정리',
+    gmail_organize_about: '메일을 보관하거나 라벨을 붙이거나 휴지통으로 옮깁니다. 되돌릴 수 있습니다.',
     calendar_events: '일정 목록',
     calendar_events_about: '일정을 찾고 읽습니다.',
     calendar_free_busy: '빈 시간 확인',
@@ -153,7 +157,11 @@ const t = defineStrings(
   },
 )
 
-const known = (key: string) => (t.has(key) ? t(key) : undefined)
+// Any mailbox has the tools that Gmail has.
+function known(name: string) {
+  const key = name.replace(/^mail_/, 'gmail_')
+  return t.has(key) ? t(key) : undefined
+}
 
 /** What a call of the tool does, in a few words. */
 export const toolAction = (name: string) => known(name)

@@ -42,6 +42,7 @@ type Fake struct {
 	// offline holds, by redirect URL, whether a sign-in asked for a refresh token.
 	offline   map[string]bool
 	mails     []*message
+	labels    []label
 	calendars []*calendar
 	notices   []Notice
 	files     []File

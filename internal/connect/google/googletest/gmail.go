@@ -25,6 +25,9 @@ func (f *Fake) routeGmail() {
 	f.route("gmail", "GET"+base+"messages/{id}", reads, f.getMail)
 	f.route("gmail", "GET"+base+"messages/{id}/attachments/{aside}", reads, f.getAttachment)
 	f.route("gmail", "GET"+base+"threads/{id}", reads, f.getThread)
+	f.route("gmail", "GET"+base+"labels", reads+" gmail.labels", f.listLabels)
+	f.route("gmail", "POST"+base+"labels", "gmail.modify gmail.labels", f.createLabel)
+	f.route("gmail", "POST"+base+"messages/batchModify", "gmail.modify", f.modifyMail)
 	f.route("gmail", "POST"+base+"messages/send", "gmail.compose gmail.send gmail.modify", func(request *http.Request) (int, any) {
 		var given outgoing
 		if json.NewDecoder(request.Body).Decode(&given) != nil {
@@ -178,6 +181,13 @@ func (m *message) read(encoded string) error {
 	header := textproto.MIMEHeader(parsed.Header)
 	header.Set("Message-ID", "<"+m.id+"@mail.example.com>")
 	err = m.fill(header, parsed.Body)
+	m.letter.Files = map[string]string{}
+	parts, _ := m.payload["parts"].([]object) // only a mail with files has any
+	for _, part := range parts {
+		if name := part["filename"].(string); name != "" {
+			m.letter.Files[name] = string(m.aside["aside-"+part["partId"].(string)])
+		}
+	}
 	m.letter.Subject, m.letter.Body = m.header.Get("Subject"), strings.ReplaceAll(m.text+string(m.aside["aside-"]), "\r\n", "\n")
 	return err
 }

@@ -43,6 +43,8 @@ type Letter struct {
 	Subject, Body string
 	Header        mail.Header
 	Raw           string
+	// Files holds the attachments by name.
+	Files map[string]string
 }
 
 type message struct {

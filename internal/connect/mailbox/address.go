@@ -1,4 +1,4 @@
-package google
+package mailbox
 
 import (
 	"fmt"
@@ -15,11 +15,11 @@ import (
 // maxRecipients bounds the addresses of one mail, and the guests that one call invites.
 const maxRecipients = 100
 
-// people are addresses that are safe to show and to put in a header.
-type people []mail.Address
+// People are addresses that are safe to show and to put in a header.
+type People []mail.Address
 
-// parsePeople reads one argument. Each entry may be a list itself.
-func parsePeople(argument string, entries []string) (all people, _ error) {
+// ParsePeople reads one argument. Each entry may be a list itself.
+func ParsePeople(argument string, entries []string) (all People, _ error) {
 	for i, entry := range entries {
 		found, ok := peopleIn(strings.TrimPrefix(strings.Trim(entry, " \t\r\n,;"), "mailto:"))
 		if !ok {
@@ -29,11 +29,11 @@ func parsePeople(argument string, entries []string) (all people, _ error) {
 			return nil, fmt.Errorf("%s is over the limit of %d addresses", argument, maxRecipients)
 		}
 	}
-	return all.without(nil), nil
+	return all.Without(nil), nil
 }
 
 // peopleIn reads a list as a header has it, which may be empty.
-func peopleIn(list string) (all people, ok bool) {
+func peopleIn(list string) (all People, ok bool) {
 	if strings.TrimSpace(list) == "" {
 		return nil, true
 	}
@@ -46,7 +46,7 @@ func peopleIn(list string) (all people, ok bool) {
 		// In ASCII, a domain cannot pass for one that looks like it.
 		domain, err := idna.Lookup.ToASCII(domain)
 		address := local + "@" + domain
-		if err != nil || !madeOf(local, ".!#$%&'*+-/=?^_`{|}~") || !madeOf(domain, ".-") || len(address) > 254 {
+		if err != nil || !connect.MadeOf(local, ".!#$%&'*+-/=?^_`{|}~") || !connect.MadeOf(domain, ".-") || len(address) > 254 {
 			return nil, false
 		}
 		all = append(all, mail.Address{Name: plainName(person.Name), Address: address})
@@ -61,20 +61,15 @@ func plainName(name string) string {
 			return -1
 		}
 		return r
-	}, oneLine(name))
+	}, connect.OneLine(name))
 	if strings.ContainsAny(name, `@＠<>"\`) || strings.Contains(name, "=?") {
 		return ""
 	}
 	return connect.Line(name, 80)
 }
 
-// oneLine turns each run of spaces and control characters into one space.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
-
-// without returns each person once, and none of the others.
-func (p people) without(others people) (rest people) {
+// Without returns each person once, and none of the others.
+func (p People) Without(others People) (rest People) {
 	seen := map[string]bool{}
 	for i, person := range slices.Concat(others, p) {
 		key := strings.ToLower(person.Address)
@@ -86,7 +81,8 @@ func (p people) without(others people) (rest people) {
 	return rest
 }
 
-func (p people) addresses() (addresses []string) {
+// Addresses leaves out the names.
+func (p People) Addresses() (addresses []string) {
 	for _, person := range p {
 		addresses = append(addresses, person.Address)
 	}
@@ -94,8 +90,8 @@ func (p people) addresses() (addresses []string) {
 }
 
 // shown is for the user.
-func (p people) shown() string {
-	shown := p.addresses()
+func (p People) shown() string {
+	shown := p.Addresses()
 	for i, person := range p {
 		if strings.Contains(person.Name, ",") {
 			person.Name = `"` + person.Name + `"`
@@ -108,7 +104,7 @@ func (p people) shown() string {
 }
 
 // encoded is for a header.
-func (p people) encoded() string {
+func (p People) encoded() string {
 	var encoded []string
 	for _, person := range p {
 		encoded = append(encoded, person.String())

@@ -1,4 +1,4 @@
-package google
+package mailbox
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 	"ambit/internal/tools/web"
 )
 
-// htmlText returns what a reader would see of a mail, as Markdown. Nothing in it is fetched.
-func htmlText(ctx context.Context, source string) string {
+// HTMLText returns what a reader would see of a mail, as Markdown. Nothing in it is fetched.
+func HTMLText(ctx context.Context, source string) string {
 	const unreadable = "[The HTML is too large or too deeply nested to read.]"
 	root, err := html.Parse(strings.NewReader(source))
 	if err != nil {
