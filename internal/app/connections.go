@@ -8,6 +8,7 @@ import (
 	"ambit/internal/connect"
 	"ambit/internal/connect/github"
 	"ambit/internal/connect/google"
+	"ambit/internal/connect/imapmail"
 	"ambit/internal/connect/notion"
 	"ambit/internal/connect/slack"
 	"ambit/internal/connect/solana"
@@ -22,7 +23,7 @@ import (
 
 // Services lists what can be connected. A new connection is one more entry.
 func Services() []connect.Service {
-	return []connect.Service{google.Service(), slack.Service(), github.Service(), notion.Service(), solana.Service()}
+	return []connect.Service{google.Service(), imapmail.Service(), slack.Service(), github.Service(), notion.Service(), solana.Service()}
 }
 
 func (a *App) newConnections() *connect.Manager {

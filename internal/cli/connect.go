@@ -39,7 +39,7 @@ func (cl *commandLine) connectCommand() *cobra.Command {
 		o       connectOptions
 		parting connect.DisconnectOptions
 	)
-	command := about("connect [SERVICE]", "Connect Google, Slack, GitHub, Notion or Solana", cobra.MaximumNArgs(1),
+	command := about("connect [SERVICE]", "Connect Google, a mailbox, Slack, GitHub, Notion or Solana", cobra.MaximumNArgs(1),
 		func(ctx context.Context, service connect.Service, _ []string) error {
 			return cl.connect(ctx, service, o)
 		})

@@ -39,6 +39,7 @@ type Client struct {
 	store.Connection
 	service Service
 	manager *Manager
+	egress  *egress.Client
 	http    egress.Doer
 	masker  *redact.Masker
 	notice  func(*msg.Message)

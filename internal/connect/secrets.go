@@ -62,7 +62,7 @@ func (m *Manager) saveSecrets(ctx context.Context, service Service, secrets Valu
 // client returns a Client that takes its credentials from the vault.
 func (m *Manager) client(service Service, saved store.Connection, http *egress.Client, masker *redact.Masker) *Client {
 	return &Client{
-		Connection: saved, service: service, manager: m, http: http.For(service.Title), masker: masker,
+		Connection: saved, service: service, manager: m, egress: http, http: http.For(service.Title), masker: masker,
 		token: func(ctx context.Context, refused string) (string, error) {
 			grant, err := m.grantStore(service, saved, http).Fresh(ctx, refused)
 			masker.Add(grant.Secrets()...)

@@ -84,6 +84,7 @@ const (
 	FieldToken        = "token"
 	FieldClientID     = "client_id"
 	FieldClientSecret = "client_secret"
+	FieldPassword     = "password"
 )
 
 // Method is one way to sign in.

@@ -185,6 +185,9 @@ func (m *Manager) prepare(ctx context.Context, service Service, choice Choice) (
 	if secret := a.values[FieldClientSecret]; secret != "" && tidy(choice.Values[FieldClientSecret]) == "" && origin(service, a.values) != origin(service, earlier.Settings) {
 		return nil, msg.New("connect.secret_other_host", "the saved client secret is for another host, so give the one for this host").Wrapping(ErrInvalid)
 	}
+	if a.values[FieldPassword] != "" && tidy(choice.Values[FieldPassword]) == "" && origin(service, a.values) != origin(service, earlier.Settings) {
+		return nil, msg.New("connect.password_other_host", "the saved password is for another server, so give the one for this server").Wrapping(ErrInvalid)
+	}
 	if a.method.Flow == Manual {
 		return a, nil
 	}

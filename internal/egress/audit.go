@@ -34,7 +34,7 @@ type Record struct {
 // text, they hold nothing from the URL and nothing that the server chose.
 // A failure of the user's relay is told in its own words.
 func FailureReason(err error) *msg.Message {
-	for _, own := range []*msg.Message{ErrPrivate, ErrTooLarge, ErrRedirects, errProxyRefused} {
+	for _, own := range []*msg.Message{ErrPrivate, ErrTooLarge, ErrRedirects, ErrNotRelayed, errProxyRefused} {
 		if errors.Is(err, own) {
 			return own
 		}

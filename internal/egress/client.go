@@ -11,6 +11,8 @@
 //
 // Client.Proxy serves sandboxed commands, by the same rules for addresses.
 //
+// Client.Stream serves mail servers, which do not speak HTTP.
+//
 // NormalURL gives the one form in which URLs and hosts are compared.
 package egress
 

@@ -102,7 +102,7 @@ func TestAConnectionIsManagedFromATerminal(t *testing.T) {
 	o := newUser(t, nil).office()
 	token := o.slack.Token()
 	o.ambit("connect").want(0, "slack", "not connected")
-	o.ambit("connect", "teams").want(2, "there are google, slack")
+	o.ambit("connect", "teams").want(2, "there are google, mail, slack")
 	o.ambit("connect", "slack", "--guide").want(0, "search:read", "chat:write")
 	lacks(t, o.ambit("connect", "slack", "--method", "token", "--set", "token="+token).want(2, "is a secret").stderr, token)
 	o.pipe(strings.Repeat("a", 2<<20), "connect", "slack", "--method", "token").want(2, "only the secret")
