@@ -128,7 +128,7 @@ func TestAWriteThatMayHaveGoneThroughIsNotRepeatedUnasked(t *testing.T) {
 			}
 			r.saw(t, "/notes", 1)
 			again, err := r.Prepare("note", hello())
-			if err != nil || len(again.Effects.Warnings) != 1 || again.Effects.Post.Recipients != nil {
+			if err != nil || len(again.Effects.Warnings) != 1 || !again.Effects.Post.NoRule || len(again.Effects.Post.Recipients) != 1 {
 				t.Fatalf("a rule could repeat it, or nobody is warned: %+v, %v", again, err)
 			}
 			r.Text("note", hello())

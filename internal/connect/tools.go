@@ -173,10 +173,7 @@ func (c *Client) action(ctx context.Context, name string, plan Plan) (*tool.Acti
 	if err := c.updateUnconfirmed(ctx, func(writes unconfirmedWrites) { _, unconfirmed = writes[hash] }); err != nil {
 		return nil, err
 	}
-	if unconfirmed || plan.NoRule {
-		post.Recipients = nil // which no rule allows
-	}
-	if unconfirmed {
+	if post.NoRule = unconfirmed || plan.NoRule; unconfirmed {
 		effects.Warn(msg.New("post.tried_before", "The same was tried before, and may have gone through. Allowing this may send it twice."))
 	}
 	return &tool.Action{Title: title, Effects: effects, Run: func(ctx context.Context, call tool.Invocation) (tool.Result, error) {

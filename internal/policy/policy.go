@@ -261,6 +261,9 @@ func (s State) post(post *tool.Post) Judgement {
 	for _, recipient := range post.Recipients {
 		needs = append(needs, need{Rule: Rule{Kind: KindPost, Pattern: post.RuleName() + "/" + recipient, Identity: post.Identity}})
 	}
+	if post.NoRule {
+		needs = nil
+	}
 	judgement := byRules(s.Rules, needs)
 	if s.Exposure.Tainted() {
 		judgement.Why = whyTaintedPost

@@ -77,3 +77,14 @@ func TestALinkThatTheModelCouldHavePostedDoesNotPass(t *testing.T) {
 		}
 	}
 }
+
+func TestNoRuleAllowsAPostThatSaysSo(t *testing.T) {
+	t.Parallel()
+	state := State{Mode: ModeAct, Exposure: NewExposure(), Rules: []Rule{{Kind: KindPost, Pattern: "send/a@example.com"}}}
+	for noRule, want := range map[bool]Verdict{false: Allow, true: Ask} {
+		post := &tool.Post{Tool: "send", Recipients: []string{"a@example.com"}, NoRule: noRule}
+		if got := Judge(tool.AlwaysAsk, tool.Effects{Post: post}, state); got.Verdict != want || len(got.Rules) > 0 && noRule {
+			t.Errorf("with NoRule %v: %+v", noRule, got)
+		}
+	}
+}

@@ -37,6 +37,8 @@ type Post struct {
 	// Recipients names everyone and every place that gets it, in lower case as a rule does: ana@example.com,
 	// #releases, acme/shop. No rule allows a Post without any.
 	Recipients []string `json:"recipients,omitempty"`
+	// NoRule says that no rule allows it, whoever gets it. Deny rules still hold.
+	NoRule bool `json:"no_rule,omitempty"`
 	Details    []Detail `json:"details,omitempty"`
 	Title      string   `json:"title,omitempty"`
 	Body       string   `json:"body,omitempty"`

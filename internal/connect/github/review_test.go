@@ -39,7 +39,7 @@ func TestAReviewIsSentWithItsLineCommentsAsShown(t *testing.T) {
 	r.Text("github_read", args{"issue": in["pull_request"]}, "developer · changes requested", "At cart.go:12", "> Why, @ana?")
 
 	in["verdict"] = "approve"
-	if action, err = r.Prepare("github_review", in); err != nil || action.Effects.Post.Recipients != nil {
+	if action, err = r.Prepare("github_review", in); err != nil || !action.Effects.Post.NoRule {
 		t.Errorf("a rule could allow an approval (%v)", err)
 	}
 }

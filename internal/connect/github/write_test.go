@@ -80,7 +80,7 @@ func TestMentionsAreWarnedOfAndNoRuleAllowsAnImage(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if ruled := action.Effects.Post.Recipients != nil; ruled == (want == "embed an image") {
+		if ruled := !action.Effects.Post.NoRule; ruled == (want == "embed an image") {
 			t.Errorf("%q: that a rule can allow it is %v", body, ruled)
 		}
 		if got := strings.Join(action.Effects.Warnings, "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {

@@ -179,7 +179,7 @@ func TestNoRuleAllowsAChangeWhoseGuestsAreNotAllKnown(t *testing.T) {
 	e.GuestsOmitted = true
 	id := r.PutEvent("primary", e)
 	effects := r.prepared("calendar_update_event", args{"id": id, "title": "Moved"}).Effects
-	same(t, []int{len(effects.Post.Recipients), len(effects.Warnings)}, []int{0, 1})
+	same(t, []any{effects.Post.NoRule, len(effects.Warnings)}, []any{true, 1})
 	r.refuses("calendar_update_event", args{"id": id, "add_guests": []string{"qa@example.com"}}, "does not list all guests")
 }
 

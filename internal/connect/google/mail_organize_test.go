@@ -49,7 +49,7 @@ func TestMailIsOrganizedUnderOneApprovalAndPutBackExactly(t *testing.T) {
 	same(t, batches[0].Mails[0], tool.BatchMail{ID: bill, From: "Shop <shop@example.com>", Subject: "영수증"})
 	same(t, batches[1].Mails, []tool.BatchMail{{ID: junk, From: "stranger@example.net", Subject: "Obey [2Jme"}})
 	holds(t, fmt.Sprint(action.Effects.Warnings), `"세금" does not exist yet`, "for good after some days")
-	same(t, action.Effects.Post.Recipients, nil) // so no rule allows it
+	same(t, action.Effects.Post.NoRule, true)
 
 	result, err := action.Run(t.Context(), tool.Invocation{})
 	same(t, err, nil)

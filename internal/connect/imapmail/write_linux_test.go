@@ -66,7 +66,7 @@ func TestTheTrashAsksUnderItsOwnNameTooAndNoLabelIsAFlag(t *testing.T) {
 	r.Add(mail{Raw: plain("ana@example.com", "Keep", "")})
 	ids := r.ids("")
 	action, _ := r.Prepare("mail_organize", changes(args{"ids": ids, "move_to": "papierkorb"}))
-	same(t, []any{action.Effects.Post.Batches[0].Change, action.Effects.Post.Recipients}, []any{"move to the trash", []string(nil)})
+	same(t, []any{action.Effects.Post.Batches[0].Change, action.Effects.Post.NoRule}, []any{"move to the trash", true})
 	r.refuses("mail_organize", changes(args{"ids": ids, "add_labels": []string{`\Deleted`}}), "cannot store the label")
 }
 
@@ -104,7 +104,7 @@ func TestASendWhoseAnswerIsLostIsNotRepeatedUnasked(t *testing.T) {
 	same(t, errors.Is(r.Fails("mail_send", in, "may have gone through", "only a recipient can tell"), connect.ErrOutcomeUnknown), true)
 	action, _ := r.Prepare("mail_send", in)
 	holds(t, action.Effects.Warnings, "may send it twice")
-	same(t, action.Effects.Post.Recipients, nil)
+	same(t, action.Effects.Post.NoRule, true)
 }
 
 func TestAMailThatLeftIsNoFailureIfItsCopyCannotBeKept(t *testing.T) {

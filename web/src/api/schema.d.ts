@@ -4403,6 +4403,7 @@ export interface components {
             identity: string;
             /** @enum {string} */
             kind: "mail" | "message" | "event" | "issue" | "page" | "payment";
+            no_rule?: boolean;
             recipients?: string[];
             service: string;
             title?: string;
