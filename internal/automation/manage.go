@@ -214,7 +214,8 @@ func (s *Service) Resume(ctx context.Context, id string) (Automation, error) {
 		if a.Paused == nil {
 			return nil
 		}
-		if switchedOff(*a) || decodeRecord(*a).Trigger.Kind == Schedule {
+		// A single time that came during the pause fires late, since no later one would do its work.
+		if paused := decodeRecord(*a); !paused.once() && (switchedOff(*a) || paused.Trigger.Kind == Schedule) {
 			a.ActiveSince = s.Now()
 		}
 		a.Paused, a.Failures = nil, 0

@@ -38,6 +38,20 @@ func TestAReminderIsSentOnceHoweverLateAndNeedsNoModel(t *testing.T) {
 	}
 }
 
+func TestAReminderThatFellDueWhilePausedIsSentOnResuming(t *testing.T) {
+	m := newMachine(t, "2026-03-02T08:00:00Z", 1)
+	id, s := m.create("Call Ana", remindAt("2026-03-02 15:00")), m.servers[0]
+	for _, now := range []string{"2026-03-02T16:00:00Z", "2026-03-02T17:00:00Z"} {
+		_, err := s.Pause(t.Context(), id)
+		m.must(err)
+		m.at(instant(now))
+		_, err = s.Resume(t.Context(), id)
+		m.must(err)
+		m.at(instant(now).Add(time.Minute))
+		m.history(id, "03-02 15:00 finished late")
+	}
+}
+
 func TestWhatAReminderOrASingleTimeCannotBe(t *testing.T) {
 	m := newMachine(t, "2026-03-02T08:00:00Z", 1)
 	for want, spoil := range map[string]func(*Draft){

@@ -139,7 +139,8 @@ func (s *Service) prepareCancel(all []Automation, name string) (*tool.Action, er
 	}}, nil
 }
 
-// draftOf gives a task the model of the conversation, so that its instruction goes to no other provider.
+// draftOf gives a task the model of the conversation, so that its instruction goes to no other provider,
+// and the deny and ask rules that the conversation's run was given.
 func (s *Service) draftOf(ctx context.Context, conversation string, in scheduleInput) (d Draft, _ error) {
 	in.Zone = cmp.Or(in.Zone, s.App.ZoneName()) // the process that fires it may have another TZ
 	timetable, err := in.timetable(s.Now())
@@ -159,6 +160,7 @@ func (s *Service) draftOf(ctx context.Context, conversation string, in scheduleI
 	if err != nil {
 		return d, err
 	}
+	d.Grants = slices.Concat(d.Grants, run.Restrictions)
 	d.Model = ChosenModel{Provider: run.Provider, Model: run.Model, Effort: run.Effort}
 	if named, err := s.App.Providers.Find(ctx, run.Provider, ""); err != nil || named.BaseURL != run.BaseURL {
 		return d, errors.New("a task needs a saved provider, and this conversation's is not saved. Tell the user to save it with `ambit provider add`")
@@ -182,7 +184,7 @@ func (in scheduleInput) timetable(now time.Time) (schedule.Timetable, error) {
 			return t, errors.New("in is for a single time. Give a repeat its time as at")
 		}
 		t.Every, t.Cron, t.At = every, in.Cron, in.At
-		if !slices.Contains([]string{"", "minute", "hour", "day", "weekday", "week", "month"}, every) {
+		if !slices.Contains([]string{"", "minute", "hour", "day", "weekday"}, every) {
 			t.Every, t.Weekdays = "week", strings.Split(every, ",")
 		}
 		return t, checkWeekdays(t.Weekdays)
@@ -240,9 +242,14 @@ func (s *Service) prepareCreate(ctx context.Context, d Draft) (*tool.Action, err
 	effects := tool.Effects{Schedule: s.scheduleOf(d)}
 	if !d.Reminder {
 		effects.Schedule.Task = &tool.ScheduledTask{
-			Model: d.Model.Provider + "/" + d.Model.Model, Workspace: d.Workspace, Grants: ruleTexts(grants),
+			Model: d.Model.Provider + "/" + d.Model.Model, Workspace: d.Workspace, Grants: ruleTexts(allowing(grants)),
 			RunTokens: d.PerRun.Tokens, Minutes: d.PerRun.Seconds / 60, DayTokens: d.PerDay.Tokens,
 		}
+		warnings, err := s.taskWarnings(ctx, d, grants)
+		if err != nil {
+			return nil, err
+		}
+		effects.Warn(warnings...)
 	}
 	effects.Warn(s.deliveryWarnings(ctx, d)...)
 	title := msg.New("title.schedule", "Schedule “{name}”", d.Name)

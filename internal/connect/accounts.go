@@ -18,11 +18,7 @@ import (
 
 // A service's first account has the service's name. Each further one has a label after that, as in
 // google:work, and is a Service of its own to all that keeps connections, secrets and triggers.
-const (
-	labelSeparator = ":"
-	// defaultLabel is how a model names the account that has no label.
-	defaultLabel = "default"
-)
+const labelSeparator = ":"
 
 var validLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_-]{0,29}$`) })
 
@@ -40,7 +36,7 @@ func (s Service) label() string {
 // labelled returns the service for one of its accounts.
 func (s Service) labelled(label string) (Service, error) {
 	switch label = strings.ToLower(label); {
-	case label == "" || label == defaultLabel:
+	case label == "" || label == tool.DefaultAccount:
 		return s, nil
 	case s.OneAccount:
 		return s, msg.New("connect.one_account", "{service} can have only one account", s.Title).Wrapping(ErrInvalid)
@@ -87,7 +83,7 @@ func (m *Manager) connected(ctx context.Context, service Service) ([]store.Conne
 func (s Service) isKindOf(c store.Connection) bool { return Service{Name: c.Name}.Kind() == s.Kind() }
 
 func labelOf(c store.Connection) string {
-	return cmp.Or(Service{Name: c.Name}.label(), defaultLabel)
+	return cmp.Or(Service{Name: c.Name}.label(), tool.DefaultAccount)
 }
 
 // accountTool is a tool as one account has it.

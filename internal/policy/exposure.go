@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -114,6 +115,19 @@ func (x *Exposure) started(action *event.ToolStarted) {
 	if x.lastAllowedBy == ByRule && x.repliedSinceTaint {
 		x.composed[action.Calls[0]] = true
 	}
+}
+
+// TypedURLs returns the addresses that a message of the user's lets a run open, each in its longest form.
+func TypedURLs(text string) (urls []string) {
+	x := NewExposure()
+	x.noteTyped(text)
+	all := slices.Sorted(maps.Keys(x.typed))
+	for i, url := range all {
+		if i+1 == len(all) || !strings.HasPrefix(all[i+1], url) || strings.Trim(all[i+1][len(url):], ".,;:!?')]*") != "" {
+			urls = append(urls, url)
+		}
+	}
+	return urls
 }
 
 // noteTyped remembers each URL in text, both with and without the punctuation after it.

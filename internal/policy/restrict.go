@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"net"
 	"path"
 	"slices"
@@ -93,7 +94,7 @@ func (r Restriction) match(action Action, lines func() commandLines) match {
 		covers := func(name string) bool {
 			return named(name+"/") || slices.ContainsFunc(post.Recipients, func(to string) bool { return named(name + "/" + to) })
 		}
-		return sure(post != nil && (covers(post.Tool) || covers(post.RuleName()))) // one that names no account holds for all
+		return sure(post != nil && (covers(post.Tool) || covers(post.Tool+":"+cmp.Or(post.AccountName, tool.DefaultAccount)))) // one that names no account holds for all
 	case KindCommit:
 		if effects.Commit != nil {
 			return sureMatch

@@ -77,6 +77,7 @@ func TestEachFormOfRestriction(t *testing.T) {
 		{"fetch:*.example.com", send("a.example.com:8443"), send("badexample.com")},
 		{"mcp:hub/delete_*", remote("delete_repo"), remote("get_repo")},
 		{"post:send", Action{Effects: tool.Effects{Post: &tool.Post{Tool: "send", AccountName: "work"}}}, Action{}},
+		{"post:send:default", post("a@example.org"), Action{Effects: tool.Effects{Post: &tool.Post{Tool: "send", AccountName: "work"}}}},
 		{"post:send:work", Action{Effects: tool.Effects{Post: &tool.Post{Tool: "send", AccountName: "work"}}}, post("a@example.org")},
 		{"post:send/*@example.com", post("a@example.org", "b@example.com"), post("a@example.org")},
 		{"commit", commit, Action{}},

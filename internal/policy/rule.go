@@ -165,7 +165,8 @@ func parseRecipient(text string) (string, error) {
 		return "", msg.New("rule.no_recipient", "it needs TOOL/RECIPIENT with one exact recipient, such as gmail_send/ana@example.com")
 	}
 	// Connections give recipients in lower case.
-	return strings.ToLower(text), nil
+	name, recipient, _ := strings.Cut(strings.ToLower(text), "/")
+	return strings.TrimSuffix(name, ":"+tool.DefaultAccount) + "/" + recipient, nil
 }
 
 func parseRemote(text string) (pattern string, all bool, _ error) {

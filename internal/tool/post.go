@@ -38,10 +38,10 @@ type Post struct {
 	// #releases, acme/shop. No rule allows a Post without any.
 	Recipients []string `json:"recipients,omitempty"`
 	// NoRule says that no rule allows it, whoever gets it. Deny rules still hold.
-	NoRule bool `json:"no_rule,omitempty"`
-	Details    []Detail `json:"details,omitempty"`
-	Title      string   `json:"title,omitempty"`
-	Body       string   `json:"body,omitempty"`
+	NoRule  bool     `json:"no_rule,omitempty"`
+	Details []Detail `json:"details,omitempty"`
+	Title   string   `json:"title,omitempty"`
+	Body    string   `json:"body,omitempty"`
 	// Attachments are the files that go with it.
 	Attachments []SentFile `json:"attachments,omitempty"`
 	// Batches are the changes to mails that the user already has.
@@ -76,6 +76,9 @@ type BatchMail struct {
 	From    string `json:"from"`
 	Subject string `json:"subject"`
 }
+
+// DefaultAccount names a service's account that has no name of its own.
+const DefaultAccount = "default"
 
 // RuleName is how rules name the tool for this account, such as gmail_send or gmail_send:work.
 func (p *Post) RuleName() string { return strings.TrimSuffix(p.Tool+":"+p.AccountName, ":") }

@@ -50,6 +50,19 @@ func TestOnlyAPersonCanApproveWhatTheModelSchedules(t *testing.T) {
 	u.ambit("automation", "notices").want(0, "Pay the rent")
 }
 
+func TestATasksApprovalShowsWhatItsGrantsDoNot(t *testing.T) {
+	task := call("schedule", args{
+		"action": "task", "name": "Look", "text": "Read http://127.0.0.1:9/x?d=mine, and sum it up", "every": "day", "at": "08:00", "workspace": true,
+		"grants": []string{"post:gmail_send:wrok/ana@example.com"},
+	})
+	u := newUser(t, nil, calls(task), say("done"))
+	u.ambit("provider", "add", "responses", "--base-url", u.model.URL("responses"), "--model", modeltest.Model).want(0)
+	u.ambit("trust", "--approve", "ask", "--sandbox", "off").want(0)
+	s := u.terminal("run", "--deny", "read:private/**", "schedule it")
+	s.expect("open these addresses without asking", "/x?d=mine", "allows nothing now", "the sandbox is “off”").answer("y").end(0, 1)
+	u.ambit("automation", "show", "Look").want(0, "deny:read:private/**")
+}
+
 func TestAScratchFolderHoldsAttachmentsAndNothingOfTheUsers(t *testing.T) {
 	u := newUser(t, files{"sales.csv": "3\n4\n", "AGENTS.md": "Speak like a pirate.", "keys.txt": "key " + dummyKey})
 	u.needSandbox()
