@@ -18,7 +18,7 @@ import (
 )
 
 func (cl *commandLine) exportCommand() *cobra.Command {
-	return cl.command("export FILE", "Save all your data but secrets and undo data in a new file", cobra.ExactArgs(1),
+	return cl.command("export FILE", "Save all your data but saved keys and undo data in a new file", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error { return cl.exportData(ctx, args[0]) })
 }
 
@@ -37,7 +37,7 @@ func (cl *commandLine) exportData(ctx context.Context, name string) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
-	cl.out.Say(msg.New("export.saved", "Saved {file}. It is not encrypted, and holds no saved keys and no undo data. On the other machine, run: ambit import FILE", name))
+	cl.out.Say(msg.New("export.saved", "Saved {file}. It is not encrypted. Saved keys and undo data are left out. Conversations are as you wrote them, and a password that Ambit cannot recognise may remain anywhere. On the other machine, run: ambit import FILE", name))
 	cl.listLeftOut(leftOut)
 	return nil
 }
@@ -115,7 +115,7 @@ func signInCommand(kind string) *msg.Message {
 	return msg.Plain(map[string]string{
 		transfer.KindProvider: "ambit provider add NAME", transfer.KindModel: "ambit models pull NAME", transfer.KindSearch: "ambit web search NAME",
 		transfer.KindMCP: "ambit mcp", transfer.KindConnection: "ambit connect NAME", transfer.KindRelay: "ambit relay use URL",
-		transfer.KindWebhook: "ambit automation notify",
+		transfer.KindWebhook: "ambit automation notify", transfer.KindAutomation: "ambit automation edit NAME",
 	}[kind])
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/connect/mcp"
 	"ambit/internal/msg"
 	"ambit/internal/policy"
 	"ambit/internal/store"
@@ -26,6 +27,9 @@ func (im *importer) automation(theirs store.AutomationRecord) (err error) {
 	if added {
 		im.Automations++
 		im.newAutomation = theirs.ID
+		if strings.Contains(string(theirs.Definition), mcp.Redacted) {
+			im.SignIn = append(im.SignIn, Item{KindAutomation, theirs.Name})
+		}
 	}
 	im.keptUnless(added, KindAutomation, theirs.Name)
 	if len(theirs.Grants) > 0 || theirs.Approval != string(policy.ApproveAsk) {

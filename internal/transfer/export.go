@@ -81,7 +81,11 @@ type exportedEvent struct {
 func (h Home) Export(ctx context.Context, w io.Writer) (leftOut []Item, _ error) {
 	out := json.NewEncoder(w)
 	for _, part := range []func(context.Context) ([]line, error){h.configuration, h.services, h.extensions, h.scratchFolders} {
-		lines, err := part(ctx)
+		unchecked, err := part(ctx)
+		var lines []line
+		for _, l := range unchecked {
+			lines = append(lines, h.withoutSecrets(l)...)
+		}
 		for i := 0; i < len(lines) && err == nil; i++ {
 			if err = out.Encode(lines[i]); lines[i].LeftOut != nil {
 				leftOut = append(leftOut, *lines[i].LeftOut)

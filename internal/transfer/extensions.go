@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"ambit/internal/connect/mcp"
 	"ambit/internal/extension"
 	"ambit/internal/extension/memory"
 	"ambit/internal/msg"
-	"ambit/internal/redact"
 	"ambit/internal/store"
 )
 
@@ -32,10 +30,6 @@ func sizeOf(p extension.Portable) (bytes int) {
 // extensions returns the memory, the global extensions and the user's choices about them.
 func (h Home) extensions(ctx context.Context) (lines []line, _ error) {
 	remembered, left := h.memory().PromptText()
-	// The memory refuses secrets, and a placeholder would stand for nothing elsewhere.
-	for _, span := range slices.Backward(h.Masker.Find(remembered)) {
-		remembered = remembered[:span.Start] + mcp.Redacted + remembered[span.End:]
-	}
 	if remembered != "" {
 		lines = append(lines, line{Memory: remembered})
 	}
@@ -45,7 +39,7 @@ func (h Home) extensions(ctx context.Context) (lines []line, _ error) {
 	}
 	room := maxExtensions
 	for _, p := range portables {
-		if sizeOf(p) > room || h.holdsSecret(p) {
+		if sizeOf(p) > room {
 			lines = append(lines, line{LeftOut: &Item{p.Kind, p.Name}})
 			continue
 		}
@@ -66,14 +60,6 @@ func (h Home) extensions(ctx context.Context) (lines []line, _ error) {
 		}
 	}
 	return lines, err
-}
-
-// holdsSecret looks for Ambit's own credentials everywhere, but for any key only in hooks: skills are full of examples of keys.
-func (h Home) holdsSecret(p extension.Portable) bool {
-	return slices.ContainsFunc(p.Files, func(file extension.PortableFile) bool {
-		text := string(file.Content)
-		return h.Masker.HoldsAdded(text) || p.Kind == extension.PortableHooks && redact.New(nil).HoldsSecret(text)
-	})
 }
 
 // extension notes one that is new here, to be written once the whole export has been read.

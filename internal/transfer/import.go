@@ -101,8 +101,15 @@ func (im *importer) read(source io.Reader) error {
 		case next.End:
 			return nil
 		}
-		if err := im.take(next); err != nil {
-			return msg.New("import.at_line", "{cause} (line {line})", err, number)
+		checked := []line{next}
+		// The preview prints these, and an earlier version may have left a secret in them.
+		if next.MCP != nil || next.LanguageServers != nil || next.Workspace != nil || next.Rule != nil || next.Automation != nil {
+			checked = im.home.withoutSecrets(next)
+		}
+		for _, l := range checked {
+			if err := im.take(l); err != nil {
+				return msg.New("import.at_line", "{cause} (line {line})", err, number)
+			}
 		}
 	}
 }
@@ -159,7 +166,7 @@ func (im *importer) keptUnless(added bool, kind, name string) {
 
 func (im *importer) leftOut(item Item) error {
 	kinds := []string{
-		KindFile, KindMCP, KindWallet,
+		KindFile, KindLanguageServer, KindMCP, KindProvider, KindRecipe, KindRule, KindWallet,
 		extension.PortableInstructions, extension.PortableSkill, extension.PortableCommand, extension.PortableAgent, extension.PortableHooks,
 	}
 	if !slices.Contains(kinds, item.Kind) {

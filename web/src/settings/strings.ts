@@ -62,7 +62,7 @@ export const t = defineStrings(
     dataHint: 'Everything is stored on this machine. Take it with you, or bring it from another.',
     export: 'Export',
     exportHint:
-      'Conversations, memory, skills, automations, servers and settings in one file. Keys and undo data are left out.',
+      'Conversations, memory, skills, automations, servers and settings in one file. Saved keys and undo data are left out. A password that Ambit cannot recognise may remain.',
     import: 'Import',
     importHint: 'Adds an export to what is here. You see what it holds first.',
     chooseFile: 'Choose a file',
@@ -141,7 +141,8 @@ export const t = defineStrings(
     'kind.damaged': '손상',
     dataHint: '모든 데이터는 이 컴퓨터에 저장됩니다. 다른 컴퓨터로 옮기거나 가져올 수 있습니다.',
     export: '내보내기',
-    exportHint: '대화, 메모리, 스킬, 자동화, 서버, 설정을 파일 하나에 담습니다. 키와 되돌리기 기록은 빠집니다.',
+    exportHint:
+      '대화, 메모리, 스킬, 자동화, 서버, 설정을 파일 하나에 담습니다. 저장된 키와 되돌리기 기록은 빠집니다. Ambit이 알아보지 못한 비밀번호는 남을 수 있습니다.',
     import: '가져오기',
     importHint: '내보낸 파일의 내용을 지금 데이터에 더합니다. 적용 전에 내용을 확인할 수 있습니다.',
     chooseFile: '파일 선택',
