@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -132,17 +131,15 @@ func (in Importer) Automation(record AutomationRecord) (bool, error) {
 	return in.add("INSERT INTO automations VALUES (?, ?, ?)", record.ID, record.Name, string(data))
 }
 
-// AutomationGrants gives a record's grants to the automation with its id and definition, if that has never been
-// resumed or changed here, and has none.
-func (in Importer) AutomationGrants(record AutomationRecord) (bool, error) {
-	a, err := getAutomation(in.ctx, in.tx, record.ID)
+// ChangeAutomation changes an automation, if it is here and change reports that it did something.
+func (in Importer) ChangeAutomation(id string, change func(*StoredAutomation) bool) (bool, error) {
+	a, err := getAutomation(in.ctx, in.tx, id)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
-	if err != nil || !a.ActiveSince.IsZero() || len(a.Grants) > 0 || a.Approval != "" || !bytes.Equal(a.Definition, record.Definition) {
+	if err != nil || !change(&a) {
 		return false, err
 	}
-	a.Grants, a.Approval = record.Grants, record.Approval
 	return true, putAutomation(in.ctx, in.tx, a)
 }
 

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -32,10 +33,29 @@ func (im *importer) automation(theirs store.AutomationRecord) (err error) {
 		}
 	}
 	im.keptUnless(added, KindAutomation, theirs.Name)
-	if len(theirs.Grants) > 0 || theirs.Approval != string(policy.ApproveAsk) {
+	if slices.ContainsFunc(theirs.Grants, allows) || theirs.Approval != string(policy.ApproveAsk) {
 		im.permits = append(im.permits, line{Automation: &theirs})
 	}
+	if err != nil {
+		return err
+	}
+	_, err = im.in.ChangeAutomation(theirs.ID, func(ours *store.StoredAutomation) bool {
+		restrictions := slices.DeleteFunc(lacking(ours.Grants, theirs.Grants), allows)
+		for _, encoded := range restrictions {
+			im.Added = append(im.Added, Item{KindRule, fmt.Sprintf("“%s”: %s", ours.Name, policy.DecodeRule(encoded))})
+		}
+		ours.Grants = append(ours.Grants, restrictions...)
+		return len(restrictions) > 0
+	})
 	return err
+}
+
+// allows tells a rule that needs consent from one that only restricts.
+func allows(encoded string) bool { return !policy.DecodeRule(encoded).Restricts() }
+
+// lacking returns those of theirs that are not among ours.
+func lacking(ours, theirs []string) []string {
+	return slices.DeleteFunc(slices.Clone(theirs), func(rule string) bool { return slices.Contains(ours, rule) })
 }
 
 func endedStates() []store.RunState {
@@ -55,12 +75,26 @@ func (im *importer) run(theirs store.AutomationRun) error {
 	return err
 }
 
+// automationGrants go only to an automation that is still as it was imported. Otherwise they are named as not added.
 func (im *importer) automationGrants(theirs store.AutomationRecord) error {
 	var definition struct{ Workspace string }
 	_ = json.Unmarshal(theirs.Definition, &definition) // one that cannot be read never runs
 	grants := []string{"approval mode " + theirs.Approval}
 	for _, encoded := range theirs.Grants {
-		grants = append(grants, describeRule(policy.DecodeRule(encoded)))
+		if allows(encoded) {
+			grants = append(grants, describeRule(policy.DecodeRule(encoded)))
+		}
 	}
-	return im.listing(KindAutomation, definition.Workspace, fmt.Sprintf("“%s”: %s", theirs.Name, strings.Join(grants, ", ")))(im.in.AutomationGrants(theirs))
+	what, complete := fmt.Sprintf("“%s”: %s", theirs.Name, strings.Join(grants, ", ")), false
+	added, err := im.in.ChangeAutomation(theirs.ID, func(ours *store.StoredAutomation) bool {
+		missing := lacking(ours.Grants, theirs.Grants)
+		complete = len(missing) == 0 && cmp.Or(ours.Approval, string(policy.ApproveAsk)) == theirs.Approval
+		if complete || !ours.ActiveSince.IsZero() || slices.ContainsFunc(ours.Grants, allows) || ours.Approval != "" || !bytes.Equal(ours.Definition, theirs.Definition) {
+			return false
+		}
+		ours.Grants, ours.Approval = append(ours.Grants, missing...), theirs.Approval
+		return true
+	})
+	im.keptUnless(added || complete, KindGrant, what)
+	return im.listing(KindAutomation, definition.Workspace, what)(added, err)
 }

@@ -150,6 +150,8 @@ func (im *importer) take(l line) error {
 		if l.LanguageServers.Off {
 			return im.languageServersOff()
 		}
+	case l.Rule != nil && !allows(l.Rule.Encoded):
+		return im.rule(*l.Rule)
 	case l.Provider != nil || l.Workspace != nil || l.Rule != nil || l.MCP != nil || l.Roots != nil:
 		im.permits = append(im.permits, l)
 	case l.Audit == nil: // the audit trail tells what happened on this machine

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"encoding/json"
 	"errors"
 	"path/filepath"
 	"reflect"
@@ -179,6 +180,42 @@ func TestFaultyExportChangesNothing(t *testing.T) {
 	for i, text := range faulty {
 		if _, err := h.Import(t.Context(), strings.NewReader(text), ImportOptions{Permissions: true}); !errors.Is(err, ErrBadExport) || exportOf(t, h) != empty {
 			t.Fatalf("export %d: %v", i, err)
+		}
+	}
+}
+
+func TestRestrictionsAreAlwaysImportedAndLaterGrantsAccountedFor(t *testing.T) {
+	t.Parallel()
+	deny := policy.Rule{Kind: policy.KindDeny, Pattern: "fetch:evil.example.com"}.Encode()
+	ask := policy.Rule{Kind: policy.KindAsk, Pattern: "read:secrets/**"}.Encode()
+	allow := policy.Rule{Kind: policy.KindFetch, Pattern: "good.example.com"}.Encode()
+	for _, format := range []int{1, exportFormat} {
+		ctx, h := t.Context(), newHome(t)
+		load := func(permissions bool, grants ...string) (Report, []string) {
+			var text strings.Builder
+			for _, l := range []line{
+				{Format: format},
+				{Automation: &store.AutomationRecord{ID: "a1", Name: "digest", Definition: []byte("{}"), Grants: grants}},
+				{Rule: &exportedRule{"/w", ask}},
+				{End: true},
+			} {
+				must(t, json.NewEncoder(&text).Encode(l))
+			}
+			report, err := h.Import(ctx, strings.NewReader(text.String()), ImportOptions{Permissions: permissions})
+			records, readErr := h.Store.AutomationRecords(ctx)
+			must(t, err, readErr)
+			return report, records[0].Grants
+		}
+		report, grants := load(false, allow, deny)
+		if rules, _ := h.Store.Rules(ctx, "/w"); len(rules) != 1 || len(report.Added) != 2 || !slices.Equal(grants, []string{deny}) {
+			t.Errorf("by default: %+v, %v, %+v", rules, grants, report)
+		}
+		if report, grants = load(true, allow, deny); len(report.Permissions) != 1 || !slices.Equal(grants, []string{deny, allow}) {
+			t.Errorf("with permissions: %v, %+v", grants, report)
+		}
+		report, grants = load(true, policy.Rule{Kind: policy.KindCommit}.Encode())
+		if len(grants) != 2 || !slices.ContainsFunc(report.Kept, func(i Item) bool { return i.Kind == KindGrant }) {
+			t.Errorf("with other grants: %v, %+v", grants, report)
 		}
 	}
 }

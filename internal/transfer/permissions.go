@@ -162,7 +162,12 @@ func (im *importer) rule(theirs exportedRule) error {
 	if !absolute(theirs.Workspace) || rule.Encode() != theirs.Encoded {
 		return bad(msg.New("import.rule", "a rule of {workspace:q} cannot be read", theirs.Workspace))
 	}
-	return im.listing(KindRule, theirs.Workspace, describeRule(rule))(im.in.Rule(theirs.Workspace, theirs.Encoded))
+	added, err := im.in.Rule(theirs.Workspace, theirs.Encoded)
+	if added && err == nil && rule.Restricts() {
+		im.Added = append(im.Added, Item{KindRule, rule.String() + " (" + theirs.Workspace + ")"})
+		return im.in.AuditEvent(theirs.Workspace, "rule imported: "+rule.String())
+	}
+	return im.listing(KindRule, theirs.Workspace, describeRule(rule))(added, err)
 }
 
 func describeRule(rule policy.Rule) string {
