@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"ambit/internal/msg"
 	"ambit/internal/proc/sandbox"
 	"ambit/internal/store"
@@ -25,6 +27,9 @@ const (
 	// homeInstructions is also the Name of a Portable with the home folder's instructions.
 	homeInstructions = ".agents/AGENTS.md"
 )
+
+// The most bytes in a path of a Portable, and in one name of it.
+const maxPath, maxPathStep = 768, 255
 
 // The kinds of Portable.
 const (
@@ -137,7 +142,37 @@ func (p Portable) destination() string {
 
 // isPlainPath reports whether a path stays beneath its folder, and names nothing that Git would run.
 func isPlainPath(name string) bool {
-	return name != "." && fs.ValidPath(name) && filepath.IsLocal(name) && !strings.ContainsAny(name, "\\\x00") && !workspace.InGit(name)
+	tooLong := len(name) > maxPath || slices.ContainsFunc(strings.Split(name, "/"), func(step string) bool { return len(step) > maxPathStep })
+	return !tooLong && name != "." && fs.ValidPath(name) && filepath.IsLocal(name) && !strings.ContainsAny(name, "\\\x00") && !workspace.InGit(name)
+}
+
+// Places lists the files that Adopt would write.
+func (p Portable) Places() (names []string) {
+	for _, file := range p.Files {
+		names = append(names, path.Join(p.destination(), file.Path))
+	}
+	return names
+}
+
+// Layout holds the paths that are taken, as a file system that ignores case would see them. True marks a file.
+type Layout map[string]bool
+
+// Take adds files, and reports whether all of them can exist beside each other and those taken before.
+func (l Layout) Take(names []string) bool {
+	for _, name := range names {
+		name = strings.ToLower(norm.NFC.String(name))
+		if _, taken := l[name]; taken {
+			return false
+		}
+		l[name] = true
+		for dir := path.Dir(name); dir != path.Dir(dir); dir = path.Dir(dir) {
+			if l[dir] {
+				return false
+			}
+			l[dir] = false
+		}
+	}
+	return true
 }
 
 // Check refuses what Portables would not have given.
@@ -146,7 +181,7 @@ func (p Portable) Check() error {
 	for _, file := range p.Files {
 		paths[file.Path] = true
 	}
-	valid := p.destination() != "" && len(paths) == len(p.Files) && len(paths) <= maxFiles
+	valid := p.destination() != "" && len(p.Files) <= maxFiles && Layout{}.Take(p.Places())
 	if p.Kind != PortableSkill {
 		valid = valid && len(paths) == 1 && paths[""]
 	} else {

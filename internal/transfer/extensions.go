@@ -37,9 +37,9 @@ func (h Home) extensions(ctx context.Context) (lines []line, _ error) {
 	for _, problem := range append(left, problems...) {
 		lines = append(lines, line{LeftOut: &Item{KindFile, problem.Path}})
 	}
-	room := maxExtensions
+	room, layout := maxExtensions, extension.Layout{}
 	for _, p := range portables {
-		if sizeOf(p) > room {
+		if sizeOf(p) > room || p.Check() != nil || !layout.Take(p.Places()) { // an import would refuse the whole file
 			lines = append(lines, line{LeftOut: &Item{p.Kind, p.Name}})
 			continue
 		}
@@ -74,6 +74,9 @@ func (im *importer) extension(p extension.Portable) error {
 	if im.has(p) || slices.Contains(im.Added, item) {
 		im.Kept = append(im.Kept, item)
 		return nil
+	}
+	if !im.layout.Take(p.Places()) {
+		return bad(msg.New("import.extension_collides", "the extension {name:.80q} would be written in the place of another", p.Name))
 	}
 	im.Added, im.extensions = append(im.Added, item), append(im.extensions, p)
 	return nil

@@ -157,3 +157,34 @@ func TestAnImportWritesNowhereElse(t *testing.T) {
 		t.Errorf("wrote %v through a link: %v", written, err)
 	}
 }
+
+func TestPathsThatCannotBeWrittenAreRefusedInThePreview(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	for _, paths := range [][]string{{"a", "a/b"}, {"a/b/c", "A"}, {"a", "A"}, {"skill.md"}, {strings.Repeat("a", 256)}} {
+		p := extension.Portable{Kind: "skill", Name: "tidy", Files: []extension.PortableFile{{Path: "SKILL.md", Content: []byte(skillText("tidy", ""))}}}
+		for _, path := range paths {
+			p.Files = append(p.Files, extension.PortableFile{Path: path})
+		}
+		if _, err := h.Import(t.Context(), exportWith(p), ImportOptions{DryRun: true}); !errors.Is(err, ErrBadExport) {
+			t.Errorf("%v: %v", paths, err)
+		}
+	}
+	two := `{"ambit_export":2}{"extension":{"kind":"command","name":"a.md","files":[{}]}}{"extension":{"kind":"command","name":"A.md/b.md","files":[{}]}}{"end":true}`
+	if _, err := h.Import(t.Context(), strings.NewReader(two), ImportOptions{DryRun: true}); !errors.Is(err, ErrBadExport) {
+		t.Errorf("two commands: %v", err)
+	}
+}
+
+func TestASkillWhoseNamesCollideIsLeftOutOfAnExport(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	testenv.Write(t, h.Library.Home, map[string]string{".agents/skills/tidy/SKILL.md": skillText("tidy", ""), ".agents/skills/tidy/a": "", ".agents/skills/tidy/A": ""})
+	if files, _ := os.ReadDir(filepath.Join(h.Library.Home, ".agents/skills/tidy")); len(files) < 3 {
+		t.Skip("this file system ignores case")
+	}
+	report, err := newHome(t).Import(t.Context(), strings.NewReader(exportOf(t, h)), ImportOptions{})
+	if err != nil || names(report.LeftOut) != "skill:tidy" {
+		t.Errorf("reported %+v: %v", report, err)
+	}
+}

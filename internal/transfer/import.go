@@ -38,7 +38,7 @@ type ImportOptions struct {
 // doing it again changes nothing, and no saved key can be pointed elsewhere.
 // It holds the database's writer throughout, so source should be a local file.
 func (h Home) Import(ctx context.Context, source io.Reader, options ImportOptions) (Report, error) {
-	im := &importer{home: h, has: h.Library.Has(ctx)}
+	im := &importer{home: h, has: h.Library.Has(ctx), layout: extension.Layout{}}
 	err := h.Store.Import(ctx, options.DryRun, func(in store.Importer) error {
 		im.in = in
 		if err := im.read(source); err != nil {
@@ -63,6 +63,7 @@ type importer struct {
 	has            func(extension.Portable) bool
 	extensions     []extension.Portable
 	extensionBytes int
+	layout         extension.Layout
 	memory         *memory.Change
 	// newAutomation is the one whose runs follow, if it is new here.
 	newAutomation string
