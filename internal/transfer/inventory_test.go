@@ -47,6 +47,7 @@ func inventory() map[string]string {
 		"opt-out skill": carried, "opt-out hash": carried, "opt-out guard": "goes with the trust of a hook",
 
 		"file changes": undo, "file kept": "long outputs, which are kept for a short time only",
+		"file shown":     "copies of files that a conversation showed, which stay behind as the files themselves do",
 		"file providers": secret, "file models": "downloaded again", "file models.tsv": made, "file pdf-engine": made,
 		"file mcp": "the servers' own files, which may hold their secrets", "file sandbox": process, "file locks": process,
 		"file scratch": "the files of a conversation, which stay behind as those of a workspace do; the export names each folder",
