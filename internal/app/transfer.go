@@ -12,7 +12,7 @@ func (a *App) transferHome(ctx context.Context) transfer.Home {
 	return transfer.Home{Store: a.Store, Providers: a.Providers, MCP: a.MCP(), Library: library, Masker: a.VaultMasker(ctx, nil), Scratch: a.ScratchDir}
 }
 
-// Export writes all of the user's data but secrets and undo data. It returns what else had to be left out.
+// Export writes all of the user's data but saved keys and undo data. It returns what else had to be left out.
 func (a *App) Export(ctx context.Context, w io.Writer) ([]transfer.Item, error) {
 	return a.transferHome(ctx).Export(ctx, w)
 }

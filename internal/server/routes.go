@@ -96,6 +96,6 @@ func (s *Server) addRoutes(r *router) {
 	route(r, "PUT /settings/relay", "setRelay", s.setRelay, "Test a relay, and use it if it answers", changes(event.TopicSettings, event.TopicConnections))
 	routeAction(r, "DELETE /settings/relay", "removeRelay", s.removeRelay, "Stop using the relay, and delete its token", changes(event.TopicSettings, event.TopicConnections))
 	route(r, "GET /audit", "listAudit", s.listAudit, "List the audit trail, newest first")
-	routeDownload(r, "GET /export", "exportData", s.exportData, "Export all data but secrets", streams(jsonLines))
+	routeDownload(r, "GET /export", "exportData", s.exportData, "Export all data but saved keys", streams(jsonLines))
 	route(r, "POST /import", "importData", s.importData, "Take in an export, all or nothing", uploads, changes(event.TopicConversations, event.TopicProviders, event.TopicPrices, event.TopicSettings, event.TopicWorkspaces, event.TopicRules, event.TopicServers, event.TopicExtensions, event.TopicMemory))
 }

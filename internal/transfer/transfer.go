@@ -1,6 +1,6 @@
 // Package transfer moves a user's data to another data folder, as one file of JSON lines.
 //
-// An export holds all but secrets, undo data and what only makes sense on one machine; the inventory
+// An export holds all but saved keys, undo data and what only makes sense on one machine; the inventory
 // in this package's tests lists each table, setting and folder with its fate. An import treats the
 // file as somebody else's: it only adds, writes only in the data folder, and adds a Permission only
 // if asked to. Its Report accounts for whatever it does not add.

@@ -269,7 +269,7 @@ type ImportReport struct {
 
 // ImportItem names something in an export.
 type ImportItem struct {
-	Kind string `json:"kind" enum:"memory,instructions,skill,command,agent,hooks,setting,switched_off,price,automation,provider,model,search,mcp,language_server,connection,relay,webhook,trust,recipe,roots,file,wallet"`
+	Kind string `json:"kind" enum:"memory,instructions,skill,command,agent,hooks,setting,switched_off,price,automation,provider,model,search,mcp,language_server,connection,relay,webhook,trust,grant,rule,recipe,roots,file,wallet"`
 	Name string `json:"name"`
 }
 

@@ -939,7 +939,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Export all data but secrets */
+        /** Export all data but saved keys */
         get: operations["exportData"];
         put?: never;
         post?: never;
@@ -3804,7 +3804,7 @@ export interface components {
         };
         ImportItem: {
             /** @enum {string} */
-            kind: "memory" | "instructions" | "skill" | "command" | "agent" | "hooks" | "setting" | "switched_off" | "price" | "automation" | "provider" | "model" | "search" | "mcp" | "language_server" | "connection" | "relay" | "webhook" | "trust" | "recipe" | "roots" | "file" | "wallet";
+            kind: "memory" | "instructions" | "skill" | "command" | "agent" | "hooks" | "setting" | "switched_off" | "price" | "automation" | "provider" | "model" | "search" | "mcp" | "language_server" | "connection" | "relay" | "webhook" | "trust" | "grant" | "rule" | "recipe" | "roots" | "file" | "wallet";
             name: string;
         };
         ImportReport: {
