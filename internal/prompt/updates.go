@@ -76,11 +76,12 @@ func (t *Transcript) Update(facts RunContext, tools []*tool.Tool) []event.Payloa
 	}
 	if t.prefix == nil || t.prefix.ResultLimit != facts.ResultLimit || !slices.EqualFunc(t.prefix.Tools, definitions, llm.Tool.Equal) {
 		prefix := &event.Prefix{System: system, Instructions: facts.Instructions, Tools: definitions, ResultLimit: facts.ResultLimit}
-		if facts.Role != "" {
+		switch {
+		case facts.Role != "":
 			prefix.System = subagentSystem + "\n" + facts.Role + "\n"
-		} else if facts.ResultLimit > 0 {
+		case facts.ResultLimit > 0:
 			prefix.System = smallSystem
-		} else if facts.Workspace == "" {
+		case facts.Workspace == "":
 			prefix.System = assistantSystem
 		}
 		updates = append(updates, prefix)
