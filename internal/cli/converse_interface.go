@@ -31,8 +31,8 @@ const (
 	fewestThreads = 4
 )
 
-func (cl *commandLine) startComposer() *tui.UI {
-	return tui.Start(tui.Config{In: os.Stdin, Out: os.Stderr, Environ: cl.environ, Language: cl.err.Language()})
+func (cl *commandLine) startComposer(conversation tui.Conversation) *tui.UI {
+	return tui.Start(tui.Config{In: os.Stdin, Out: os.Stderr, Environ: cl.environ, Language: cl.err.Language(), Conversation: conversation})
 }
 
 // openInterface gives the terminal to the full interface, if it can show that. What is printed or asked then goes through it.
@@ -46,7 +46,7 @@ func (cl *commandLine) openInterface() {
 		runtime.GOMAXPROCS(fewestThreads)
 	}
 	log.SetOutput(logWriter{cl.err})
-	cl.ui = cl.startComposer()
+	cl.ui = cl.startComposer(tui.Conversation{})
 	cl.out.Redirect(cl.ui)
 	cl.err.Redirect(cl.ui)
 	cl.console.Prompter = cl.ui
@@ -114,8 +114,7 @@ func (c *chat) readPlainly(ctx context.Context) (terminal.Input, error) {
 		}
 		return in, err
 	}
-	ui := cl.startComposer()
-	ui.SetConversation(c.forComposer(ctx))
+	ui := cl.startComposer(c.forComposer(ctx))
 	in, err := receive(ctx, ui)
 	if err = errors.Join(err, ui.Close()); in.Typed != "" {
 		cl.err.Line("> " + in.Typed)

@@ -64,6 +64,7 @@ func sizeOf(file *os.File) (width, height int) {
 
 func newModel(config Config, inputs chan<- terminal.Input, p *printer) *model {
 	m := &model{config: config, inputs: inputs, printer: p, composer: newComposer(config.Language), stale: true, editing: new(atomic.Bool)}
+	m.composer.setConversation(config.Conversation)
 	m.resize(sizeOf(config.Out))
 	return m
 }

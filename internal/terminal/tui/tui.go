@@ -30,6 +30,8 @@ type Config struct {
 	In, Out  *os.File
 	Environ  []string
 	Language msg.Language
+	// Conversation, if set, holds from the first key.
+	Conversation Conversation
 }
 
 // Conversation is what the composer draws on. Its functions are called in goroutines of their own.
