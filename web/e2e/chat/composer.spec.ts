@@ -98,6 +98,15 @@ test('a draft with found, pasted and dropped files survives a reload and reaches
   await composer(page).press('Enter')
   await expect(page.getByText(/app\.bin is neither text/).first()).toBeVisible()
   await button(page, 'Remove app.bin').click()
+  // Attachments are saved in the background, and a reload could abort that. A read waits for the writes before it.
+  await page.evaluate(() =>
+    new Promise((saved) => {
+      const opening = indexedDB.open('keyval-store')
+      opening.addEventListener('success', () =>
+        opening.result.transaction('keyval').objectStore('keyval').count().addEventListener('success', saved),
+      )
+    }).then(() => undefined),
+  )
   await page.reload()
   await expect(composer(page)).toHaveValue('See @src/item.ts ')
   await expect(chips).toHaveText(['src/item.ts', 'shot.png', '메모.txt'])
